@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(clutil VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "One OpenCL loop on every CPU and GPU of a machine at once")
+
+option(CLUTIL_WERROR "Treat compiler warnings as errors" OFF)
+option(CLUTIL_BUILD_SAMPLES "Build the samples" OFF)
+option(CLUTIL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(CLUTIL_INSTALL "Generate install rules and packages" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+include(cmake/targets.cmake)
+
+add_subdirectory(scheduler)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

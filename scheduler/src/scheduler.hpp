@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/model.hpp"
+
+namespace clutil::detail {
+
+/// A policy was set up wrongly or broke its contract.
+class PolicyError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+/// The books of one loop: which indices are free, queued or done. It puts a policy's decisions
+/// into effect and checks them, so that every index is handed out once whatever the policy does.
+/// The executor and the simulator drive it through `Assign`, `Finish` and `PutBack`.
+class Scheduler {
+ public:
+  /// Fills in `loop.free` and `loop.remaining`. `prior` is what earlier loops learned, if anything;
+  /// it outlives the scheduler.
+  Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior = nullptr);
+
+  /// Offers work to every usable device that has room, in turns, until all decline. Returns the new
+  /// chunks, as yet without measurements. Throws `PolicyError` if the loop can never finish.
+  std::vector<ChunkRecord> Assign(Seconds now);
+  /// Takes a chunk from `Assign` back with its measurements.
+  void Finish(const ChunkRecord& chunk);
+  /// Frees the indices of a chunk from `Assign` that took no effect.
+  void PutBack(const ChunkRecord& chunk);
+
+  /// Stops offering work to a device.
+  void LeaveOut(size_t device);
+  /// The usable device expected to finish soonest if it ran the whole loop alone.
+  size_t FastestDevice() const;
+
+  const LoopState& loop() const { return loop_; }
+  /// When `Assign` is next due even if no chunk finishes; `Seconds::max()` for never.
+  Seconds wake_time() const { return wake_time_; }
+  /// No index is free or queued.
+  bool done() const;
+
+  /// The policy's reason for giving a usable device no work, or stopping it early; may be empty.
+  std::string WhyUnused(size_t device) const;
+  /// The prior brought up to date by this loop, if the policy learns.
+  std::optional<LoopModel> Learned() const;
+
+ private:
+  LoopState loop_;
+  std::unique_ptr<Policy> policy_;
+  Seconds wake_time_ = Seconds::max();
+};
+
+}  // namespace clutil::detail
