@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/learning_policy.hpp"
 #include "scheduler/src/model.hpp"
 
 namespace clutil::detail {
@@ -51,8 +52,16 @@ class Scheduler {
   std::optional<LoopModel> Learned() const;
 
  private:
+  bool Offer(size_t device, std::vector<ChunkRecord>& chunks);
+  Range Legalise(Range wanted) const;
+  void Dequeue(const ChunkRecord& chunk);
+  void CheckProgress() const;
+
   LoopState loop_;
   std::unique_ptr<Policy> policy_;
+  LearningPolicy* learner_;  ///< `policy_`, if it learns.
+  const LoopModel* prior_;
+  bool started_ = false;  ///< The policy starts at the first `Assign`, to see who was left out.
   Seconds wake_time_ = Seconds::max();
 };
 

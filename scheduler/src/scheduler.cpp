@@ -1,0 +1,132 @@
+#include "scheduler/src/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "scheduler/src/regions.hpp"
+
+namespace clutil::detail {
+
+Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior)
+    : loop_(std::move(loop)),
+      policy_(std::move(policy)),
+      learner_(dynamic_cast<LearningPolicy*>(policy_.get())),
+      prior_(prior) {
+  loop_.remaining = loop_.range.size();
+  loop_.free.assign(loop_.range.empty() ? 0 : 1, loop_.range);
+  if (learner_ != nullptr && prior_ != nullptr) learner_->Recall(*prior_);
+}
+
+std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
+  loop_.now = std::max(loop_.now, now);
+  if (!started_) policy_->Start(loop_);
+  started_ = true;
+
+  std::vector<ChunkRecord> chunks;
+  for (bool taken = true; taken;) {
+    taken = false;
+    wake_time_ = Seconds::max();  // Only the last round's refusals still stand.
+    for (size_t device = 0; device < loop_.devices.size(); ++device) taken |= Offer(device, chunks);
+  }
+  CheckProgress();
+  return chunks;
+}
+
+bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {
+  DeviceState& state = loop_.devices[device];
+  if (loop_.remaining == 0 || !state.usable || state.queued.size() >= state.max_queued) {
+    return false;
+  }
+  const Decision decision = policy_->Next(loop_, device);
+  if (decision.range.empty()) {
+    wake_time_ = std::min(wake_time_, decision.ask_again);
+    return false;
+  }
+  const bool divided = state.divisible && decision.compute_units < state.compute_units;
+  const ChunkRecord chunk{.device = device,
+                          .range = Legalise(decision.range),
+                          .compute_units = divided ? decision.compute_units : 0,
+                          .predicted = decision.predicted,
+                          .assigned = loop_.now};
+  Remove(loop_.free, chunk.range);
+  loop_.remaining -= chunk.range.size();
+  state.queued.push_back(chunk);
+  chunks.push_back(chunk);
+  return true;
+}
+
+Range Scheduler::Legalise(Range wanted) const {
+  const auto region = std::ranges::upper_bound(loop_.free, wanted.begin, {}, &Range::end);
+  if (region == loop_.free.end() || wanted.begin < region->begin) {
+    throw PolicyError(
+        fmt::format("the policy chose indices [{}, {}), but index {} is not free; begin each chunk "
+                    "in one of LoopState::free",
+                    wanted.begin, wanted.end, wanted.begin));
+  }
+  const auto past_grain = [&](uint64_t index) { return (index - loop_.range.begin) % loop_.grain; };
+  const uint64_t end = std::min(wanted.end, region->end);
+  const uint64_t padding = (loop_.grain - past_grain(end)) % loop_.grain;
+  return {wanted.begin - past_grain(wanted.begin), end + std::min(padding, region->end - end)};
+}
+
+void Scheduler::CheckProgress() const {
+  const auto busy = [](const DeviceState& device) { return !device.queued.empty(); };
+  if (loop_.remaining == 0 || std::ranges::any_of(loop_.devices, busy)) return;
+  if (std::ranges::none_of(loop_.devices, &DeviceState::usable)) {
+    throw PolicyError(fmt::format("no device is left to run {} indices", loop_.remaining));
+  }
+  if (wake_time_ == Seconds::max()) {
+    throw PolicyError(
+        fmt::format("the policy refused every device with {} indices left and none running; give "
+                    "an idle device a chunk, or set Decision::ask_again",
+                    loop_.remaining));
+  }
+}
+
+void Scheduler::Dequeue(const ChunkRecord& chunk) {
+  std::vector<ChunkRecord>& queued = loop_.devices.at(chunk.device).queued;
+  const auto found = std::ranges::find(queued, chunk.range, &ChunkRecord::range);
+  if (found == queued.end()) throw std::logic_error("a chunk came back that was not queued");
+  queued.erase(found);
+}
+
+void Scheduler::Finish(const ChunkRecord& chunk) {
+  Dequeue(chunk);
+  loop_.now = std::max(loop_.now, chunk.finished);
+  policy_->Observe(loop_, chunk);
+}
+
+void Scheduler::PutBack(const ChunkRecord& chunk) {
+  const Range range = chunk.range;  // `chunk` may be the queued record itself.
+  Dequeue(chunk);
+  Insert(loop_.free, range);
+  loop_.remaining += range.size();
+}
+
+void Scheduler::LeaveOut(size_t device) { loop_.devices.at(device).usable = false; }
+
+size_t Scheduler::FastestDevice() const {
+  const auto size = [](const DeviceState& device) {
+    return device.usable ? device.compute_units * (device.is_cpu ? 1U : 4U) : 0U;
+  };
+  return static_cast<size_t>(std::ranges::max_element(loop_.devices, {}, size) -
+                             loop_.devices.begin());
+}
+
+bool Scheduler::done() const {
+  const auto idle = [](const DeviceState& device) { return device.queued.empty(); };
+  return loop_.remaining == 0 && std::ranges::all_of(loop_.devices, idle);
+}
+
+std::string Scheduler::WhyUnused(size_t device) const {
+  return learner_ != nullptr && started_ ? learner_->WhyUnused(loop_, device) : std::string();
+}
+
+std::optional<LoopModel> Scheduler::Learned() const {
+  if (learner_ == nullptr || !started_) return std::nullopt;
+  return learner_->Learned(loop_);
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/fixed_rules.hpp"
+#include "scheduler/src/regions.hpp"
+#include "scheduler/src/scheduler.hpp"
+
+namespace clutil {
+namespace detail {
+namespace {
+
+void CheckWeights(const std::vector<double>& weights, size_t devices) {
+  if (weights.size() != devices) {
+    throw PolicyError(
+        fmt::format("the static policy has {} weights for {} devices; give one weight per device",
+                    weights.size(), devices));
+  }
+  for (size_t device = 0; device < devices; ++device) {
+    if (std::isfinite(weights[device]) && weights[device] >= 0) continue;
+    throw PolicyError(fmt::format(
+        "the static policy's weight for device {} is {}; weights must be finite and at least 0",
+        device, weights[device]));
+  }
+  if (std::ranges::count(weights, 0.0) == std::ssize(weights)) {
+    throw PolicyError("the static policy's weights are all 0; give some device a positive weight");
+  }
+}
+
+/// Cuts the loop into consecutive shares, on its grain, in proportion to `weights`.
+std::vector<Range> Split(const LoopState& loop, std::vector<double> weights) {
+  const double largest = std::ranges::max(weights);
+  for (double& weight : weights) weight /= largest;  // So that their sum is finite.
+  std::partial_sum(weights.begin(), weights.end(), weights.begin());
+
+  const uint64_t grains = DivideRoundingUp(loop.range.size(), loop.grain);
+  std::vector<Range> shares;
+  uint64_t begin = loop.range.begin;
+  for (const double sum : weights) {
+    const double exact = static_cast<double>(grains) * (sum / weights.back());
+    const uint64_t cut = Truncate(std::round(exact), grains);
+    const uint64_t end = cut == grains ? loop.range.end : loop.range.begin + cut * loop.grain;
+    shares.push_back({std::exchange(begin, end), end});
+  }
+  return shares;
+}
+
+Range FirstFreeIn(const LoopState& loop, Range share) {
+  const auto region = std::ranges::upper_bound(loop.free, share.begin, {}, &Range::end);
+  return region == loop.free.end() ? Range{} : Overlap(*region, share);
+}
+
+class Static final : public Policy {
+ public:
+  explicit Static(std::vector<double> weights) : weights_(std::move(weights)) {}
+
+  void Start(const LoopState& loop) override {
+    if (weights_.empty()) weights_.assign(loop.devices.size(), 1);
+    CheckWeights(weights_, loop.devices.size());
+    for (size_t device = 0; device < weights_.size(); ++device) {
+      if (!loop.devices[device].usable) weights_[device] = 0;
+    }
+    if (!AnyWeightUsable(loop)) std::ranges::fill(weights_, 1);
+    shares_ = Split(loop, weights_);
+  }
+
+  Decision Next(const LoopState& loop, size_t device) override {
+    if (loop.devices[device].queued.size() >= kFixedQueueDepth) return {};
+    Range work = FirstFreeIn(loop, shares_[device]);
+    if (work.empty() && (weights_[device] > 0 || !AnyWeightUsable(loop))) work = Orphaned(loop);
+    return {Front(work, DivideRoundingUp(loop.range.size(), loop.watched ? kWatchedChunks : 1))};
+  }
+
+ private:
+  bool AnyWeightUsable(const LoopState& loop) const {
+    for (size_t device = 0; device < weights_.size(); ++device) {
+      if (loop.devices[device].usable && weights_[device] > 0) return true;
+    }
+    return false;
+  }
+
+  /// Free work in the share of a device that has been left out.
+  Range Orphaned(const LoopState& loop) const {
+    for (size_t device = 0; device < shares_.size(); ++device) {
+      const Range work = FirstFreeIn(loop, shares_[device]);
+      if (!loop.devices[device].usable && !work.empty()) return work;
+    }
+    return {};
+  }
+
+  std::vector<double> weights_;
+  std::vector<Range> shares_;
+};
+
+}  // namespace
+}  // namespace detail
+
+AnyPolicy StaticPolicy(std::vector<double> weights) {
+  return {detail::Static(std::move(weights)), "static"};
+}
+
+}  // namespace clutil
