@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clutil::detail {
+
+/// A folder of files that can be made again, bounded in size and shared between processes.
+class CacheFolder {
+ public:
+  /// An empty `folder` stores nothing. Only files that end in `extension` are ever removed.
+  CacheFolder(std::filesystem::path folder, std::string extension, uint64_t capacity_bytes);
+
+  bool enabled() const { return !folder_.empty(); }
+  /// Where the entry for a key, which may be any text, is kept.
+  std::filesystem::path PathOf(std::string_view key) const;
+  /// Nothing if there is no such entry. Throws `Error` if it is unreadable or exceeds `limit`.
+  std::optional<std::string> Load(std::string_view key, uint64_t limit) const;
+  /// Stores an entry if it can, and removes the oldest ones beyond the capacity.
+  void Store(std::string_view key, std::string_view bytes) const;
+
+ private:
+  void Trim() const;
+
+  std::filesystem::path folder_;
+  std::string extension_;
+  uint64_t capacity_bytes_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string_view>
+
+#include "clutil/devices/handle.hpp"
+#include "devices/src/calls.hpp"
+#include "devices/src/quirks.hpp"
+
+namespace clutil::detail {
+
+using Clock = std::chrono::steady_clock;
+
+/// When a command ran, on the host's clock.
+struct Period {
+  Clock::time_point begin;
+  Clock::time_point end;
+};
+
+/// An enqueued command.
+class Event {
+ public:
+  Event() = default;
+
+  /// Calls a `clEnqueue…` function, adding its last three arguments so that the command follows
+  /// `after`, which may be empty. The command starts only once its queue is flushed.
+  template <class Call, class... Arguments>
+  static Event Enqueue(std::string_view action, const Event& after, Call call,
+                       Arguments... arguments) {
+    Event event;
+    event.enqueued_ = Clock::now();
+    cl_event wait = after.handle_.get();
+    cl_event raw = nullptr;
+    Check(call(arguments..., wait ? 1U : 0U, wait ? &wait : nullptr, &raw), action);
+    event.handle_ = Handle<cl_event>::Adopt(raw);
+    event.action_ = action;
+    return event;
+  }
+
+  explicit operator bool() const { return static_cast<bool>(handle_); }
+
+  /// Waits without spinning, and throws if the command failed. Its queue must have been flushed.
+  void Wait(const Quirks& quirks) const;
+  /// When the finished command ran; nothing if the driver's times are missing or impossible.
+  std::optional<Period> Profile() const;
+  Clock::time_point enqueued() const { return enqueued_; }
+
+ private:
+  cl_int Status() const;
+
+  Handle<cl_event> handle_;
+  Clock::time_point enqueued_;
+  std::string_view action_;  // always a literal
+};
+
+inline void Flush(cl_command_queue queue) { Check(clFlush(queue), "flush a queue"); }
+
+/// Waits for all commands of a queue, without spinning.
+void Drain(cl_command_queue queue, const Quirks& quirks);
+
+}  // namespace clutil::detail

@@ -1,0 +1,102 @@
+#include "devices/src/program_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "devices/src/calls.hpp"
+#include "devices/src/digest.hpp"
+
+namespace clutil::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DataType, size, alignment, number, lane_size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, type_name, qualifiers, read_only,
+                                   restricted, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Signature, name, parameters, required_group, local_bytes)
+
+namespace {
+
+using Json = nlohmann::json;
+
+// Part of every key, so that entries of another layout are simply never found.
+constexpr int kLayout = 1;
+// Thousands of typical binaries.
+constexpr uint64_t kCapacityBytes = uint64_t{512} << 20;
+
+std::string Key(const DeviceInfo& device, std::string_view recipe) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}", kLayout, device.platform_name,
+                     device.platform_version, device.vendor, device.name, device.version,
+                     device.driver_version, device.extensions, recipe);
+}
+
+// Drivers crash on a damaged binary, so none reaches them unchecked. The key is in the sum as well,
+// so that a sound entry under the wrong name fails too.
+std::string Checksum(const std::string& key, std::string_view payload) {
+  return Digest(key + std::string(payload));
+}
+
+std::vector<uint8_t> BinaryOf(cl_program program) {
+  const auto sizes = QueryList<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+  // An adopted context may hold other devices, for which nothing was built.
+  const auto built = std::ranges::max_element(sizes);
+  if (built == sizes.end() || *built == 0) return {};
+  std::vector<uint8_t> binary(*built);
+  std::vector<uint8_t*> places(sizes.size());
+  places[static_cast<size_t>(built - sizes.begin())] = binary.data();
+  Check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, places.size() * sizeof(uint8_t*),
+                         places.data(), nullptr),
+        "read a program binary");
+  return binary;
+}
+
+Handle<cl_program> FromBinary(const Device& device, const std::vector<uint8_t>& binary) {
+  cl_device_id id = device.id();
+  const size_t size = binary.size();
+  const uint8_t* bytes = binary.data();
+  auto program = Create("load a program binary", clCreateProgramWithBinary, device.context(), 1U,
+                        &id, &size, &bytes, nullptr);
+  Check(clBuildProgram(program.get(), 1, &id, "", nullptr, nullptr), "build a program binary");
+  return program;
+}
+
+}  // namespace
+
+ProgramCache::ProgramCache(const std::filesystem::path& folder)
+    : folder_(folder, ".program", kCapacityBytes) {}
+
+std::optional<BuiltProgram> ProgramCache::Load(const Device& device,
+                                               std::string_view recipe) const {
+  const std::string key = Key(device.info(), recipe);
+  try {
+    const std::string entry = folder_.Load(key, kCapacityBytes).value_or("");
+    const size_t newline = entry.find('\n');
+    if (newline == std::string::npos) return std::nullopt;
+    const std::string_view payload = std::string_view(entry).substr(newline + 1);
+    if (entry.substr(0, newline) != Checksum(key, payload)) return std::nullopt;
+    const Json json = Json::from_cbor(payload);
+    return BuiltProgram{FromBinary(device, json.at("binary").get_binary()),
+                        json.at("signatures").get<std::vector<Signature>>()};
+  } catch (const Error&) {
+    return std::nullopt;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
+void ProgramCache::Store(const Device& device, std::string_view recipe,
+                         const BuiltProgram& built) const {
+  if (!folder_.enabled()) return;
+  try {
+    std::vector<uint8_t> binary = BinaryOf(built.program.get());
+    if (binary.empty()) return;
+    std::string payload;
+    Json::to_cbor({{"signatures", built.signatures}, {"binary", Json::binary(std::move(binary))}},
+                  payload);
+    const std::string key = Key(device.info(), recipe);
+    folder_.Store(key, Checksum(key, payload) + '\n' + payload);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this driver gives no binaries
+  }
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "clutil/devices/device.hpp"
+#include "devices/src/cache_folder.hpp"
+#include "devices/src/signature.hpp"
+
+namespace clutil::detail {
+
+/// A program built for one device. A binary need not keep argument info, so it travels beside it.
+struct BuiltProgram {
+  Handle<cl_program> program;
+  std::vector<Signature> signatures;
+};
+
+/// Program binaries on disk. A missing, damaged or unwritable entry costs only a build.
+class ProgramCache {
+ public:
+  /// An empty `folder` stores nothing.
+  explicit ProgramCache(const std::filesystem::path& folder);
+
+  /// `recipe` is all that the build depends on besides the device and its driver.
+  std::optional<BuiltProgram> Load(const Device& device, std::string_view recipe) const;
+  void Store(const Device& device, std::string_view recipe, const BuiltProgram& built) const;
+
+ private:
+  CacheFolder folder_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "devices/src/discovery.hpp"
+
+namespace clutil::detail {
+
+/// Which devices a user wants. Indices count the devices that `DiscoverDevices` lists.
+struct Selection {
+  /// Separated by commas: "all", a type, an index, or part of a name. Empty means "all".
+  std::string terms;
+  std::string_view origin = "the device filter";  ///< Where `terms` came from, for messages.
+  std::vector<size_t> embargo;
+  std::function<bool(const DeviceInfo&)> predicate;
+};
+
+/// For each candidate, why it is not used; empty if it is. Throws, listing the devices, if an
+/// index or a name matches nothing or if no device is left.
+std::vector<std::string> Select(std::span<const Candidate> candidates, const Selection& selection);
+
+/// Reads indices separated by colons or commas. `origin` names the text in the error.
+std::vector<size_t> ParseEmbargo(std::string_view text, std::string_view origin);
+
+}  // namespace clutil::detail
