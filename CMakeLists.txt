@@ -20,10 +20,30 @@ find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
+include(cmake/clutilEmbed.cmake)
 include(cmake/targets.cmake)
 
+add_subdirectory(devices)
 add_subdirectory(scheduler)
+add_subdirectory(clutil)
 
+# Users link one library, made of the three layers.
+add_library(clutil)
+add_library(clutil::clutil ALIAS clutil)
+foreach(layer devices scheduler loops)
+  target_sources(clutil PRIVATE $<TARGET_OBJECTS:clutil_${layer}>)
+endforeach()
+foreach(folder devices scheduler clutil)
+  target_include_directories(clutil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
+endforeach()
+target_compile_features(clutil PUBLIC cxx_std_20)
+target_link_libraries(clutil PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt Threads::Threads)
+set_target_properties(clutil PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(CLUTIL_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)

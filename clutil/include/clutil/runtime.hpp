@@ -1,0 +1,65 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "clutil/devices/device.hpp"
+#include "clutil/devices/source.hpp"
+#include "clutil/program.hpp"
+#include "clutil/scheduler/policy.hpp"
+
+namespace clutil {
+
+/// An option that is set wins over the environment variable of the same meaning.
+struct RuntimeOptions {
+  /// `CLUTIL_DEVICES`. Separated by commas: `all`, `cpu`, `gpu`, `accelerator`, an index, or part
+  /// of the name of a device, vendor or platform.
+  std::optional<std::string> devices{};
+  /// `CLUTIL_DEVICE_EMBARGO`. Indices of devices not to use.
+  std::optional<std::vector<size_t>> embargo{};
+  /// Of the devices that the two above leave, keeps those for which it returns true.
+  std::function<bool(const DeviceInfo&)> predicate{};
+  /// Uses exactly these devices, in their contexts, and none of the three options above.
+  std::vector<Device> adopt{};
+  /// `CLUTIL_SCHEDULER`. For loops that name no policy of their own.
+  std::optional<AnyPolicy> policy{};
+  /// `CLUTIL_CACHE_DIR`. Where programs and models are stored; an empty path stores nothing.
+  std::optional<std::filesystem::path> cache_dir{};
+  /// `CLUTIL_MODELS`. Whether loops learn from earlier ones.
+  std::optional<bool> models{};
+};
+
+/// Owns the devices, their workers and the caches. Thread-safe; copies share all of it.
+class Runtime {
+ public:
+  /// Uses every CPU, GPU and accelerator, unless options or the environment say otherwise.
+  Runtime() : Runtime(RuntimeOptions{}) {}
+  explicit Runtime(const RuntimeOptions& options);
+  Runtime(const Runtime&) = default;
+  Runtime& operator=(const Runtime&) = default;
+
+  std::span<const Device> devices() const;
+
+  /// Builds for all devices at once. A device that cannot build the program is left out of its
+  /// loops; if none can, the `Error` carries the build log.
+  Program Compile(std::string_view source, const BuildOptions& options = {}) const;
+  Program Compile(const EmbeddedSource& source, const BuildOptions& options = {}) const;
+  Program CompileFile(const std::filesystem::path& file, const BuildOptions& options = {}) const;
+
+  /// Builds the source of the caller's own program or kernel, with its options, for all devices.
+  Program Import(cl_program program) const;
+  Kernel Import(cl_kernel kernel) const;
+
+ private:
+  friend struct detail::Internals;
+
+  std::shared_ptr<detail::RuntimeState> state_;
+};
+
+}  // namespace clutil

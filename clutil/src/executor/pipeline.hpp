@@ -1,0 +1,44 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+#include "clutil/src/executor/bound_kernel.hpp"
+#include "clutil/src/executor/piece.hpp"
+#include "clutil/src/executor/work.hpp"
+
+namespace clutil::detail {
+
+/// Feeds a launch's chunks to one device in pieces, several at once, so that its uploads, kernels
+/// and downloads overlap and it never waits for the host.
+class Pipeline {
+ public:
+  /// All chunks will lie within `indices`.
+  Pipeline(const Launch& launch, size_t device, Worker& worker, Range indices,
+           WholeCache* cache = nullptr);
+
+  /// Returns once the last piece is enqueued; the worker's collector does the rest.
+  void Submit(Ticket ticket) noexcept;
+  /// See `BoundKernel::Close`.
+  uint64_t Close(const Stopwatch& stopwatch) { return bound_.Close(stopwatch); }
+
+ private:
+  struct Passage;
+
+  void Open(Ticket& ticket);
+  void Feed(const std::shared_ptr<Passage>& passage);
+  void Collect(Passage& passage, std::unique_ptr<Piece> piece);
+  void Conclude(Passage& passage) const;
+
+  BoundKernel bound_;
+  Range indices_;
+  bool opened_ = false;
+  std::exception_ptr cannot_open_;
+  Clock::time_point idle_since_;
+  std::mutex mutex_;
+  std::condition_variable collected_;
+  size_t in_flight_ = 0;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "clutil/devices/device.hpp"
+#include "clutil/devices/queue.hpp"
+#include "clutil/src/claims.hpp"
+#include "clutil/src/executor/block_pool.hpp"
+#include "clutil/src/executor/task_thread.hpp"
+#include "devices/src/quirks.hpp"
+
+namespace clutil::detail {
+
+class WorkerPool;
+
+/// What one loop needs to keep one device busy: a queue per engine, a thread that enqueues, and a
+/// thread that waits for results, so that neither job holds the other up.
+class Worker {
+ public:
+  explicit Worker(WorkerPool& pool);
+
+  WorkerPool& pool() const { return pool_; }
+  cl_command_queue upload_queue() const { return upload_.get(); }
+  cl_command_queue download_queue() const { return download_.get(); }
+  cl_command_queue compute_queue() const { return compute_; }
+  TaskThread& feeder() { return feeder_; }
+  TaskThread& collector() { return collector_; }
+
+  /// Confines later kernels to so many compute units, or to all for 0. They follow earlier ones.
+  void UseComputeUnits(uint32_t count);
+  /// Waits until the device has let go of everything that was enqueued, whatever failed.
+  void Quiesce() const noexcept;
+
+ private:
+  WorkerPool& pool_;
+  Queue upload_;
+  Queue download_;
+  std::map<uint32_t, Queue> compute_queues_;
+  std::atomic<cl_command_queue> compute_;
+  TaskThread collector_;
+  TaskThread feeder_;  // posts to the collector, so it ends first
+};
+
+/// One device of a runtime, with its memory and its workers. Each running loop borrows a worker of
+/// its own, so that loops never wait for each other, even when one is started inside another.
+class WorkerPool {
+ public:
+  struct GiveBack {
+    void operator()(Worker* worker) const;
+  };
+  using Lease = std::unique_ptr<Worker, GiveBack>;
+
+  /// `host_claims` holds the addresses that any device of the runtime is using in place.
+  WorkerPool(Device device, Claims& host_claims);
+
+  const Device& device() const { return device_; }
+  const Quirks& quirks() const { return quirks_; }
+  bool shares_memory() const { return device_.info().shares_host_memory; }
+  bool divisible() const { return divisible_; }
+  BlockPool& buffers() { return buffers_; }
+  BlockPool& staging() { return staging_; }
+  Claims& host_claims() const { return host_claims_; }
+
+  Lease Borrow();
+  /// Held around every use of a device that only one thread may drive; otherwise empty.
+  std::unique_lock<std::recursive_mutex> Exclusive();
+  /// The device narrowed to so many compute units.
+  Device SubDevice(uint32_t compute_units);
+
+ private:
+  struct ReleaseDevice {
+    void operator()(cl_device_id id) const { clReleaseDevice(id); }
+  };
+
+  Device device_;
+  Quirks quirks_;
+  bool divisible_;
+  Claims& host_claims_;
+  BlockPool buffers_;
+  BlockPool staging_;
+  std::recursive_mutex exclusive_;
+  std::mutex mutex_;
+  std::map<uint32_t, std::unique_ptr<_cl_device_id, ReleaseDevice>> sub_devices_;
+  std::vector<std::unique_ptr<Worker>> idle_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "clutil/loop.hpp"
+#include "clutil/program.hpp"
+#include "clutil/runtime.hpp"
+
+namespace clutil::detail {
+
+/// The library's way into its public types.
+struct Internals {
+  static const LoopSettings& Of(const Loop& loop) { return loop.settings_; }
+  static const std::shared_ptr<RuntimeState>& Of(const Runtime& runtime) { return runtime.state_; }
+  static const std::shared_ptr<const CompiledKernel>& Of(const Kernel& kernel) {
+    return kernel.kernel_;
+  }
+  static const std::shared_ptr<RuntimeState>& RuntimeOf(const Kernel& kernel) {
+    return kernel.runtime_;
+  }
+};
+
+}  // namespace clutil::detail

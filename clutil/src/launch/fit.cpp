@@ -1,0 +1,92 @@
+#include "clutil/src/launch/fit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "devices/src/quirks.hpp"
+
+namespace clutil::detail {
+namespace {
+
+// The size of the widest OpenCL type. A slice keeps its place within such a unit, so that a kernel
+// which casts its pointer finds it aligned as in a buffer of the whole array.
+constexpr uint64_t kBufferAlignment = 128;
+
+std::string WhyGroupUnfit(const Launch& launch, size_t position, const DeviceInfo& device) {
+  const Geometry& loop = launch.loop();
+  const GroupLimits& limits = launch.target(position).groups;
+  if (loop.has_group() && !limits.Allow(loop.group)) {
+    return fmt::format(
+        "a work-group of {} is too large; choose a WorkGroup of at most {} "
+        "work-items, within {}",
+        fmt::join(std::span(loop.group).first(loop.dimensions), " x "), limits.size,
+        fmt::join(limits.extent, " x "));
+  }
+  uint64_t local_bytes = launch.signature().local_bytes;
+  for (const Argument& argument : launch.arguments()) {
+    if (const auto* local = std::get_if<LocalArgument>(&argument)) {
+      local_bytes = SaturatedSum(local_bytes, SaturatedProduct(local->count, local->type.size));
+    }
+  }
+  if (local_bytes > device.local_memory_bytes) {
+    return fmt::format("the kernel needs {} bytes of local memory and it has {}", local_bytes,
+                       device.local_memory_bytes);
+  }
+  const uint64_t id_limit = QuirksOf(device).id_limit;
+  if (std::max({loop.Padded(0), loop.Padded(1), loop.first + loop.Padded(loop.split())}) >
+      id_limit) {
+    return fmt::format("it cannot count global ids beyond {}; use more dimensions", id_limit);
+  }
+  return {};
+}
+
+std::string WhyMemoryUnfit(const Launch& launch, size_t position, const DeviceInfo& device) {
+  const Launch::Target& target = launch.target(position);
+  const Range all = launch.loop().indices();
+  const Range smallest{all.begin, std::min(all.end, all.begin + launch.loop().grain)};
+  uint64_t total = 0;
+  const auto why = [&](size_t index, uint64_t bytes, std::string_view need) -> std::string {
+    const Parameter& parameter = launch.signature().parameters[index];
+    const uint64_t room = std::min(LargestBuffer(parameter, device), device.memory_bytes - total);
+    total += bytes;
+    if (bytes <= room) return {};
+    return fmt::format("{} needs {} bytes {}, and it has room for {}", parameter.name, bytes, need,
+                       room);
+  };
+  for (const SlicedArray& array : launch.arrays()) {
+    const char* need = array.whole()          ? "as a Whole array"
+                       : target.entry->sliced ? "for a single work-group"
+                                              : "as it cannot run this kernel on a slice";
+    const uint64_t bytes = BufferSpan(array, array.Bytes(smallest), target).size();
+    if (std::string reason = why(array.index(), bytes, need); !reason.empty()) return reason;
+  }
+  for (size_t i = 0; i < launch.arguments().size(); ++i) {
+    const ReductionArgument* reduction = launch.reduction(i);
+    if (reduction == nullptr) continue;
+    if (std::string reason = why(i, reduction->bytes, "to Reduce"); !reason.empty()) return reason;
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string WhyUnfit(const Launch& launch, size_t device) {
+  const DeviceInfo& info = launch.kernel().program().devices()[device].info();
+  std::string reason = WhyGroupUnfit(launch, device, info);
+  return reason.empty() && !launch.loop().empty() ? WhyMemoryUnfit(launch, device, info) : reason;
+}
+
+Range BufferSpan(const SlicedArray& array, Range slice, const Launch::Target& target) {
+  if (!target.entry->sliced) return {0, array.extent().end};
+  return slice.empty() ? Range{} : Range{RoundDown(slice.begin, kBufferAlignment), slice.end};
+}
+
+uint64_t LargestBuffer(const Parameter& parameter, const DeviceInfo& device) {
+  return parameter.kind == Parameter::Kind::kConstant
+             ? std::min(device.max_constant_bytes, device.max_buffer_bytes)
+             : device.max_buffer_bytes;
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "clutil/argument.hpp"
+#include "clutil/src/claims.hpp"
+#include "clutil/src/launch/geometry.hpp"
+#include "devices/src/signature.hpp"
+
+namespace clutil::detail {
+
+/// An array argument whose access is known to be sound for a loop: it turns indices into bytes.
+class SlicedArray {
+ public:
+  /// Throws `Error` if the access makes no sense or the array is too short. All arguments outlive
+  /// this object. `map_mutex` serialises calls of the user's functions.
+  SlicedArray(const ArrayArgument& array, const Signature& kernel, size_t index,
+              const Geometry& loop, std::mutex& map_mutex);
+
+  size_t index() const { return index_; }
+  const Parameter& parameter() const { return kernel_.parameters[index_]; }
+  std::byte* data() const { return array_.data; }
+  bool read() const { return array_.mode != ArrayArgument::Mode::kOut; }
+  bool written() const { return array_.mode != ArrayArgument::Mode::kIn; }
+  bool whole() const { return array_.pattern == Pattern::kWhole; }
+  bool mapped() const { return array_.pattern == Pattern::kMapped; }
+  bool per_group() const { return array_.pattern == Pattern::kPerGroup; }
+  bool has_halo() const { return array_.halo_before != 0 || array_.halo_after != 0; }
+  /// Whether a kernel can use the array where it lies.
+  bool aligned() const { return reinterpret_cast<uintptr_t>(data()) % element_.alignment == 0; }
+
+  /// The bytes that these indices touch.
+  Range Bytes(Range indices) const;
+  /// The bytes that the whole loop touches.
+  Range extent() const { return extent_; }
+
+  /// Notes that a chunk writes these bytes. Throws if the user's map gave any to another chunk.
+  void ClaimOutput(Range bytes) const;
+  void ReleaseOutput(Range bytes) const;
+
+ private:
+  using Pattern = ArrayArgument::Pattern;
+
+  void CheckPattern() const;
+  void CheckLength() const;
+  void SampleMap() const;
+  Range Owned(Range indices) const;
+  Range Mapped(Range indices) const;
+  [[noreturn]] void Reject(std::string_view problem) const;
+
+  const ArrayArgument& array_;
+  const Signature& kernel_;
+  size_t index_;
+  const Geometry& loop_;
+  std::mutex& map_mutex_;
+  DataType element_;
+  uint64_t count_;
+  Range extent_;
+  std::unique_ptr<Claims> outputs_;  // only for a mapped output
+};
+
+}  // namespace clutil::detail

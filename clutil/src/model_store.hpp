@@ -1,0 +1,49 @@
+#pragma once
+
+#include <condition_variable>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "devices/src/cache_folder.hpp"
+#include "scheduler/src/model.hpp"
+
+namespace clutil::detail {
+
+/// What earlier loops learned: in memory, and in a file per loop that a background thread keeps up
+/// to date. Thread-safe.
+class ModelStore {
+ public:
+  /// If not `enabled` it keeps nothing. With an empty `folder` it keeps models in memory only.
+  ModelStore(bool enabled, const std::filesystem::path& folder);
+  /// Writes what is still unwritten.
+  ~ModelStore();
+
+  /// A loop without a key has no model.
+  bool Keeps(const std::string& key) const { return enabled_ && !key.empty(); }
+  /// Null if there is none. Says in `notes` why a file was ignored.
+  std::shared_ptr<const LoopModel> Find(const std::string& key, std::vector<std::string>& notes);
+  void Put(const std::string& key, LoopModel model);
+
+ private:
+  using Models = std::map<std::string, std::shared_ptr<const LoopModel>>;
+
+  void Remember(const std::string& key, std::shared_ptr<const LoopModel> model);
+  void WriteInBackground();
+  void Write(const std::string& key, const LoopModel& model) const;
+
+  bool enabled_;
+  CacheFolder folder_;
+  std::mutex mutex_;
+  std::condition_variable wake_writer_;
+  Models models_;
+  Models unwritten_;
+  bool closing_ = false;
+  std::thread writer_;
+};
+
+}  // namespace clutil::detail

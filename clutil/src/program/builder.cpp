@@ -1,0 +1,70 @@
+#include "clutil/src/program/builder.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+#include <utility>
+
+#include "clutil/src/program/slice_kernel.hpp"
+#include "devices/src/compiler.hpp"
+#include "devices/src/type_probe.hpp"
+
+namespace clutil::detail {
+namespace {
+
+// Changes with every change to the generated kernels, which cached binaries contain.
+constexpr int kGeneratorVersion = 1;
+
+// Legal source can still defeat generated code: a pointer to an incomplete type has no size, and a
+// later macro may hide a kernel's name. Both additions can be done without, so each may fail alone.
+BuiltProgram BuildAfresh(const SourceTree& source, Additions additions, const Device& device) {
+  BuiltProgram built{.program = Compile(device, source, additions)};
+  built.signatures = ReadSignatures(built.program.get(), device);
+
+  const auto add = [&](std::string code) {
+    if (code.empty()) return false;
+    additions.after = std::move(code);
+    try {
+      built.program = Compile(device, source, additions);
+      return true;
+    } catch (const BuildError& error) {
+      if (error.status() != CL_BUILD_PROGRAM_FAILURE) throw;
+      return false;
+    }
+  };
+  const TypeProbe probe(built.signatures);
+  const std::string twins = SliceKernels(built.signatures, QuirksOf(device.info()));
+  const std::string probing = probe.Source();
+  const bool both = !twins.empty() && !probing.empty() && add(twins + probing);
+  if (both || add(probing)) probe.Run(built.program.get(), device, built.signatures);
+  if (!both) add(twins);
+  return built;
+}
+
+}  // namespace
+
+BuiltProgram Build(const Recipe& recipe, const Device& device, size_t position,
+                   const ProgramCache& cache) {
+  Additions additions{.options = "-cl-kernel-arg-info"};
+  if (!recipe.encoding.empty()) {
+    additions.before = LoopEncoding::Prelude();
+    additions.options += ' ' + recipe.encoding;
+  }
+  additions.before += recipe.use.Guards();
+  if (QuirksOf(device.info()).needs_own_binary) {
+    additions.options += fmt::format(" -DCLUTIL_OWN_BINARY={}", position);
+  }
+
+  const SourceTree& source = recipe.source;
+  const std::string key = fmt::format("{}\n{}\n{}\n{}", kGeneratorVersion, source.digest(),
+                                      additions.options, additions.before);
+  if (source.closed()) {
+    if (std::optional<BuiltProgram> cached = cache.Load(device, key)) return std::move(*cached);
+  }
+  BuiltProgram built = BuildAfresh(source, std::move(additions), device);
+  // A file saved during the build may or may not be in the binary.
+  if (source.closed() && !source.Outdated()) cache.Store(device, key, built);
+  return built;
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "clutil/devices/error.hpp"
+#include "clutil/src/program/binary.hpp"
+#include "clutil/src/program/work_items.hpp"
+#include "devices/src/source_tree.hpp"
+
+namespace clutil::detail {
+
+/// A source and its builds for every device of a runtime. Thread-safe.
+class CompiledProgram {
+ public:
+  /// What came of building for one device: a binary, or why there is none.
+  struct Outcome {
+    std::shared_ptr<Binary> binary;
+    std::optional<Error> failure;
+  };
+  using Outcomes = std::vector<Outcome>;
+
+  /// Builds what the commonest loops need. Throws, with the build log, if no device can.
+  CompiledProgram(SourceTree source, std::span<const Device> devices, ProgramCache cache);
+
+  const SourceTree& source() const { return source_; }
+  const std::vector<Device>& devices() const { return devices_; }
+  WorkItemUse use() const { return use_; }
+
+  /// The builds that the constructor made, one per device.
+  const Outcomes& usual() const { return *usual_; }
+  /// The builds for other `LoopEncoding::options`, made on first use.
+  std::shared_ptr<const Outcomes> For(const std::string& encoding) const;
+  /// The build that leaves the work-item functions as they are. Throws if there is none.
+  std::shared_ptr<Binary> Plain(const Device& device) const;
+
+  std::vector<std::string> KernelNames() const;
+
+ private:
+  std::shared_ptr<const Outcomes> BuildForAll(const std::string& encoding) const;
+  void BuildUsual();
+
+  SourceTree source_;
+  std::vector<Device> devices_;
+  ProgramCache cache_;
+  WorkItemUse use_;
+  std::string usual_encoding_;
+  std::shared_ptr<const Outcomes> usual_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::shared_ptr<const Outcomes>> others_;
+};
+
+/// One kernel of a program.
+class CompiledKernel {
+ public:
+  /// Throws, listing the kernels, if no device has one of that name.
+  CompiledKernel(std::shared_ptr<const CompiledProgram> program, std::string name);
+
+  const CompiledProgram& program() const { return *program_; }
+  const std::string& name() const { return name_; }
+  /// Names this kernel, built from this source with these options, in any process.
+  const std::string& key() const { return key_; }
+  /// Null where the device lacks the kernel. Devices that agree on it share one object.
+  const Signature* signature(size_t device) const { return signatures_[device]; }
+
+ private:
+  std::shared_ptr<const CompiledProgram> program_;
+  std::string name_;
+  std::string key_;
+  std::vector<const Signature*> signatures_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,60 @@
+// Makes the work-item functions describe the whole loop while a launch covers only a chunk.
+// A launch does not show three things: which dimension is split, its first index, and its size.
+// Where the loop leaves dimensions spare, their global offsets carry these, and one build serves
+// every loop. Otherwise they are build options.
+
+#if defined(CLUTIL_IN_ONE_SPARE_DIMENSION)
+#define CLUTIL_SPLIT (get_work_dim() - 2)
+#define CLUTIL_FIRST 0
+#define CLUTIL_SIZE (get_work_dim() == 2 ? get_global_offset(1) : get_global_offset(2))
+#elif defined(CLUTIL_IN_TWO_SPARE_DIMENSIONS)
+#define CLUTIL_SPLIT 0
+#define CLUTIL_FIRST get_global_offset(2)
+#define CLUTIL_SIZE get_global_offset(1)
+#endif
+
+uint clutil_work_dim(void) { return CLUTIL_SPLIT + 1; }
+
+size_t clutil_global_id(uint clutil_d) {
+  return clutil_d == 0 || clutil_d <= CLUTIL_SPLIT ? get_global_id(clutil_d) : 0;
+}
+
+size_t clutil_global_offset(uint clutil_d) { return clutil_d == CLUTIL_SPLIT ? CLUTIL_FIRST : 0; }
+
+size_t clutil_global_size(uint clutil_d) {
+  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE : get_global_size(clutil_d);
+}
+
+size_t clutil_num_groups(uint clutil_d) {
+  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE / get_local_size(clutil_d)
+                                  : get_num_groups(clutil_d);
+}
+
+size_t clutil_group_id(uint clutil_d) {
+  if (clutil_d != CLUTIL_SPLIT) return get_group_id(clutil_d);
+  return (get_global_offset(clutil_d) - CLUTIL_FIRST) / get_local_size(clutil_d) +
+         get_group_id(clutil_d);
+}
+
+#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)
+size_t clutil_global_linear_id(void) {
+  return (clutil_global_id(0) - clutil_global_offset(0)) +
+         get_global_size(0) * ((clutil_global_id(1) - clutil_global_offset(1)) +
+                               get_global_size(1) * (clutil_global_id(2) - clutil_global_offset(2)));
+}
+#undef get_global_linear_id
+#define get_global_linear_id clutil_global_linear_id
+#endif
+
+#undef get_work_dim
+#undef get_global_id
+#undef get_global_offset
+#undef get_global_size
+#undef get_num_groups
+#undef get_group_id
+#define get_work_dim clutil_work_dim
+#define get_global_id clutil_global_id
+#define get_global_offset clutil_global_offset
+#define get_global_size clutil_global_size
+#define get_num_groups clutil_num_groups
+#define get_group_id clutil_group_id

@@ -1,0 +1,121 @@
+#include "clutil/runtime.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "clutil/src/in_parallel.hpp"
+#include "clutil/src/program/compiled_program.hpp"
+#include "clutil/src/runtime_state.hpp"
+#include "devices/src/calls.hpp"
+#include "devices/src/discovery.hpp"
+
+namespace clutil {
+namespace detail {
+namespace {
+
+std::filesystem::path Subfolder(const std::filesystem::path& cache_dir, const char* name) {
+  return cache_dir.empty() ? cache_dir : cache_dir / name;
+}
+
+// A context takes up to 300 ms on a GPU. A device that refuses one, as a card in exclusive use
+// does, is passed over while there are others.
+std::vector<Device> OpenSelected(const Selection& selection) {
+  const std::vector<Candidate> candidates = DiscoverDevices();
+  const std::vector<std::string> reasons = Select(candidates, selection);
+  std::vector<std::optional<Device>> opened(candidates.size());
+  std::vector<std::optional<Error>> failures(candidates.size());
+  InParallel(candidates.size(), [&](size_t i) {
+    try {
+      if (reasons[i].empty()) opened[i].emplace(candidates[i].info.id);
+    } catch (const Error& error) {
+      failures[i] = error;
+    }
+  });
+  std::vector<Device> devices;
+  for (std::optional<Device>& device : opened) {
+    if (device) devices.push_back(std::move(*device));
+  }
+  for (const std::optional<Error>& failure : failures) {
+    if (failure && devices.empty()) throw Error(*failure);
+  }
+  return devices;
+}
+
+std::vector<Device> Adopted(const RuntimeOptions& options) {
+  if (options.devices || options.embargo || options.predicate) {
+    throw Error(
+        "the option `adopt` names the devices itself; drop `devices`, `embargo` and "
+        "`predicate`");
+  }
+  for (const Device& device : options.adopt) {
+    if (std::ranges::count(options.adopt, device) > 1) {
+      throw Error(device.info().name + " is adopted twice; list each device once");
+    }
+  }
+  return options.adopt;
+}
+
+std::shared_ptr<const CompiledProgram> BuildFor(const RuntimeState& runtime, SourceTree source) {
+  return std::make_shared<CompiledProgram>(std::move(source), runtime.devices, runtime.programs);
+}
+
+}  // namespace
+
+RuntimeState::RuntimeState(std::vector<Device> chosen, const Settings& settings)
+    : devices(std::move(chosen)),
+      policy(settings.policy),
+      programs(Subfolder(settings.cache_dir, "programs")),
+      models(settings.models, Subfolder(settings.cache_dir, "models")) {
+  for (const Device& device : devices) {
+    pools.push_back(std::make_unique<WorkerPool>(device, host_claims));
+  }
+}
+
+}  // namespace detail
+
+using detail::BuildFor, detail::SourceTree;
+
+Runtime::Runtime(const RuntimeOptions& options) {
+  const detail::Settings settings = detail::ReadSettings(options);
+  state_ = std::make_shared<detail::RuntimeState>(
+      options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options),
+      settings);
+}
+
+std::span<const Device> Runtime::devices() const { return state_->devices; }
+
+Program Runtime::Compile(std::string_view source, const BuildOptions& options) const {
+  return {state_, BuildFor(*state_, SourceTree::OfText(source, options))};
+}
+
+Program Runtime::Compile(const EmbeddedSource& source, const BuildOptions& options) const {
+  return {state_, BuildFor(*state_, SourceTree::OfEmbedded(source, options))};
+}
+
+Program Runtime::CompileFile(const std::filesystem::path& file, const BuildOptions& options) const {
+  return {state_, BuildFor(*state_, SourceTree::OfFile(file, options))};
+}
+
+Program Runtime::Import(cl_program program) const {
+  if (program == nullptr) throw Error("cannot import a null cl_program", CL_INVALID_PROGRAM);
+  const std::string source = detail::QueryText(clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+  if (source.empty()) {
+    throw Error("cannot import a program that was made from a binary; pass its source to Compile");
+  }
+  BuildOptions options;
+  for (auto* device :
+       detail::QueryList<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+    if (!options.options.empty()) break;
+    options.options =
+        detail::QueryText(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_OPTIONS);
+  }
+  return Compile(source, options);
+}
+
+Kernel Runtime::Import(cl_kernel kernel) const {
+  if (kernel == nullptr) throw Error("cannot import a null cl_kernel", CL_INVALID_KERNEL);
+  return Import(detail::Query<cl_program>(clGetKernelInfo, kernel, CL_KERNEL_PROGRAM))
+      .GetKernel(detail::QueryText(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME));
+}
+
+}  // namespace clutil

@@ -1,0 +1,80 @@
+#include "clutil/src/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clutil/devices/error.hpp"
+#include "clutil/loop.hpp"
+#include "scheduler/src/built_in_policies.hpp"
+
+namespace clutil {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An empty variable counts as unset, as shells and CI files often leave them so.
+std::optional<std::string> Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
+}
+
+bool Switch(const char* name, bool otherwise) {
+  const std::optional<std::string> value = Variable(name);
+  if (!value) return otherwise;
+  if (*value == "on" || *value == "1") return true;
+  if (*value == "off" || *value == "0") return false;
+  throw Error(fmt::format("{} is \"{}\"; it may be on or off (or 1 or 0)", name, *value));
+}
+
+fs::path CacheDir(const RuntimeOptions& options) {
+  if (options.cache_dir) return *options.cache_dir;
+  if (const auto dir = Variable("CLUTIL_CACHE_DIR")) return *dir;
+  if (const auto dir = Variable("XDG_CACHE_HOME")) return fs::path(*dir) / "clutil";
+  if (const auto dir = Variable("HOME")) return fs::path(*dir) / ".cache" / "clutil";
+  return {};
+}
+
+}  // namespace
+
+Settings ReadSettings(const RuntimeOptions& options) {
+  Settings settings;
+  Selection& selection = settings.selection;
+  selection.terms = options.devices.value_or(Variable("CLUTIL_DEVICES").value_or(""));
+  selection.origin = options.devices ? "the option `devices`" : "CLUTIL_DEVICES";
+  selection.embargo = options.embargo.value_or(
+      ParseEmbargo(Variable("CLUTIL_DEVICE_EMBARGO").value_or(""), "CLUTIL_DEVICE_EMBARGO"));
+  selection.predicate = options.predicate;
+
+  if (const auto name = Variable("CLUTIL_SCHEDULER")) {
+    settings.policy = PolicyNamed(*name, "CLUTIL_SCHEDULER");
+  }
+  if (options.policy) settings.policy = *options.policy;
+  settings.models = options.models.value_or(Switch("CLUTIL_MODELS", true));
+
+  std::error_code ignored;
+  settings.cache_dir = fs::absolute(CacheDir(options), ignored);
+  return settings;
+}
+
+const AnyPolicy& PolicyNamed(std::string_view name, std::string_view origin) {
+  std::vector<std::string_view> names;
+  for (const AnyPolicy& policy : BuiltInPolicies()) {
+    if (policy.name() == name) return policy;
+    names.push_back(policy.name());
+  }
+  throw Error(fmt::format("{} names the unknown policy \"{}\"; the policies are {}", origin, name,
+                          fmt::join(names, ", ")));
+}
+
+}  // namespace detail
+
+Loop& Loop::Schedule(std::string_view policy) {
+  return Schedule(detail::PolicyNamed(policy, "Loop::Schedule"));
+}
+
+}  // namespace clutil

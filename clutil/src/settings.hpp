@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "clutil/runtime.hpp"
+#include "devices/src/selection.hpp"
+
+namespace clutil::detail {
+
+/// A runtime's options, with the environment and the defaults filled in.
+struct Settings {
+  Selection selection;
+  AnyPolicy policy = PinaPolicy();
+  std::filesystem::path cache_dir;  ///< Absolute, or empty for none.
+  bool models = true;
+};
+
+/// The one place that reads the environment. A bad value is an `Error` even where an option
+/// overrides it.
+Settings ReadSettings(const RuntimeOptions& options);
+
+/// Throws an `Error` that lists the names. `origin` says where this one came from.
+const AnyPolicy& PolicyNamed(std::string_view name, std::string_view origin);
+
+}  // namespace clutil::detail
