@@ -1,8 +1,23 @@
 clutil_add_layer(clutil_scheduler
   src/built_in_policies.cpp
+  src/machine.cpp
   src/model_json.cpp
-  src/pina.cpp
+  src/optimum.cpp
+  src/pina/balancer.cpp
+  src/pina/cells.cpp
+  src/pina/core_share.cpp
+  src/pina/forecast.cpp
+  src/pina/gauge.cpp
+  src/pina/memory.cpp
+  src/pina/one_chunk.cpp
+  src/pina/pina.cpp
+  src/pina/placement.cpp
+  src/pina/plan.cpp
+  src/pina/sizing.cpp
+  src/pina/width.cpp
+  src/random_machine.cpp
   src/regions.cpp
   src/scheduler.cpp
   src/self_scheduling.cpp
+  src/simulator.cpp
   src/static_policy.cpp)

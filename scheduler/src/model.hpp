@@ -1,18 +1,53 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <string>
 #include <vector>
 
+#include "clutil/scheduler/chunk_record.hpp"
+
 namespace clutil::detail {
 
-/// What loops have shown about one device.
+/// Cost is kept for this many equal cells of a loop: enough to place a change of cost within 1% of
+/// the loop, few enough to plan over in microseconds. Stored models depend on it.
+inline constexpr size_t kCells = 64;
+
+/// The shares of its cores that a CPU may be given, in the order in which they are tried. Stored
+/// models depend on it.
+inline constexpr std::array kCoreShares{1.0, 0.75, 0.5, 0.0};
+
+/// A model forgets absent devices beyond this many, more than any one machine has.
+inline constexpr size_t kMostModelDevices = 128;
+
+/// What loops have shown about one device. Times and widths are by work-item, not by index.
 struct DeviceModel {
   std::string name;  ///< As in `DeviceState`; equal devices are told apart by their order.
+  Seconds kernel{};  ///< For one item of mean cost on the full device; 0 if never measured.
+  Seconds upload{};
+  Seconds download{};
+  /// Each cell's cost relative to `kernel`, or 0 where not measured. Empty if none was.
+  std::vector<float> shape;
+  double width = 0;            ///< A launch of fewer items most likely takes as long as this many.
+  double most_width = 0;       ///< No launch takes longer than this many items, or its own, would.
+  bool width_settled = false;  ///< Larger launches than `most_width` were seen to be no faster.
+  Seconds latency{};           ///< What a chunk takes on the idle device beyond its stages.
+  Seconds setup{};             ///< Once for each loop.
+  /// How much longer loops may run with it held back; if negative, it is due to be tried again.
+  Seconds retry_in{};
+  bool doubted = false;  ///< Its last timing was set aside as a one-off; the next is not.
+  /// The slower of `upload` and `download` under each of `kCoreShares`; 0 if not tried.
+  std::array<Seconds, kCoreShares.size()> transfer_beside_cpu{};
+
+  bool measured() const { return kernel > Seconds::zero(); }
+  friend bool operator==(const DeviceModel&, const DeviceModel&) = default;
 };
 
 /// What runs of one loop have shown, whatever their sizes.
 struct LoopModel {
   std::vector<DeviceModel> devices;
+
+  friend bool operator==(const LoopModel&, const LoopModel&) = default;
 };
 
 }  // namespace clutil::detail

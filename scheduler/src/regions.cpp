@@ -4,6 +4,13 @@
 
 namespace clutil::detail {
 
+Range WidenToGrain(const LoopState& loop, Range range) {
+  const auto past_grain = [&](uint64_t index) { return (index - loop.range.begin) % loop.grain; };
+  const uint64_t padding = (loop.grain - past_grain(range.end)) % loop.grain;
+  return {range.begin - past_grain(range.begin),
+          range.end + std::min(padding, loop.range.end - range.end)};
+}
+
 void Remove(std::vector<Range>& regions, Range range) {
   const auto region = std::ranges::upper_bound(regions, range.begin, {}, &Range::end);
   const Range before{region->begin, range.begin};

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "clutil/scheduler/range.hpp"
+#include "clutil/scheduler/policy.hpp"
 
 namespace clutil::detail {
 
@@ -27,6 +27,9 @@ constexpr uint64_t Truncate(double count, uint64_t most) {
   if (!(count > 0)) return 0;
   return count >= static_cast<double>(most) ? most : static_cast<uint64_t>(count);
 }
+
+/// The least range around `range`, which lies in the loop, that a chunk may have.
+Range WidenToGrain(const LoopState& loop, Range range);
 
 /// Takes `range` out of ordered, separate `regions`, one of which holds all of it.
 void Remove(std::vector<Range>& regions, Range range);

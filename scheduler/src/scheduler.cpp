@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/src/pina/memory.hpp"
+#include "scheduler/src/pina/one_chunk.hpp"
 #include "scheduler/src/regions.hpp"
 
 namespace clutil::detail {
@@ -65,10 +67,7 @@ Range Scheduler::Legalise(Range wanted) const {
                     "in one of LoopState::free",
                     wanted.begin, wanted.end, wanted.begin));
   }
-  const auto past_grain = [&](uint64_t index) { return (index - loop_.range.begin) % loop_.grain; };
-  const uint64_t end = std::min(wanted.end, region->end);
-  const uint64_t padding = (loop_.grain - past_grain(end)) % loop_.grain;
-  return {wanted.begin - past_grain(wanted.begin), end + std::min(padding, region->end - end)};
+  return WidenToGrain(loop_, Overlap(wanted, *region));
 }
 
 void Scheduler::CheckProgress() const {
@@ -107,13 +106,7 @@ void Scheduler::PutBack(const ChunkRecord& chunk) {
 
 void Scheduler::LeaveOut(size_t device) { loop_.devices.at(device).usable = false; }
 
-size_t Scheduler::FastestDevice() const {
-  const auto size = [](const DeviceState& device) {
-    return device.usable ? device.compute_units * (device.is_cpu ? 1U : 4U) : 0U;
-  };
-  return static_cast<size_t>(std::ranges::max_element(loop_.devices, {}, size) -
-                             loop_.devices.begin());
-}
+size_t Scheduler::FastestDevice() const { return FastestAlone(loop_, MatchDevices(loop_, prior_)); }
 
 bool Scheduler::done() const {
   const auto idle = [](const DeviceState& device) { return device.queued.empty(); };

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+
+#include "clutil/scheduler/policy.hpp"
+
+namespace clutil::detail {
+
+/// The kinds of launch that a device has seen. CPU drivers such as PoCL compile a kernel anew for
+/// each: with and without an offset, for a small and a large grid, and for a ragged end.
+class LaunchKinds {
+ public:
+  /// Notes a chunk, and says whether it is the first of its kind.
+  bool Add(const LoopState& loop, Range range) {
+    const size_t kind = (range.begin == 0 ? 1U : 0U) | (range.size() < kLargeGrid ? 2U : 0U) |
+                        (range.size() % loop.grain == 0 ? 4U : 0U);
+    const bool first = !seen_[kind];
+    seen_.set(kind);
+    return first;
+  }
+
+ private:
+  /// Where PoCL stops specialising for small grids.
+  static constexpr uint64_t kLargeGrid = 65535;
+
+  std::bitset<8> seen_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/model.hpp"
+#include "scheduler/src/pina/cells.hpp"
+#include "scheduler/src/pina/core_share.hpp"
+#include "scheduler/src/pina/forecast.hpp"
+#include "scheduler/src/pina/gauge.hpp"
+#include "scheduler/src/pina/placement.hpp"
+#include "scheduler/src/pina/plan.hpp"
+
+namespace clutil::detail {
+
+/// PINA for a loop that is worth more than one chunk. For each chunk it decides when, where, how
+/// much, and whether at all.
+class Balancer {
+ public:
+  /// `priors` has an entry for each of the loop's devices.
+  Balancer(const LoopState& loop, std::span<const DeviceModel* const> priors);
+
+  Decision Next(const LoopState& loop, size_t device);
+  void Observe(const LoopState& loop, const ChunkRecord& chunk);
+
+  /// Brings a device's model up to date.
+  void Store(const LoopState& loop, size_t device, DeviceModel& model) const;
+  bool Ran(size_t device) const { return gauges_[device].chunks() > 0; }
+  /// Whether it is a CPU that has been denied some or all of its cores.
+  bool CutBack(size_t device) const {
+    return gauges_[device].benched() || gauges_[device].core_share() < 1;
+  }
+  std::string WhyUnused(const LoopState& loop, size_t device) const;
+
+ private:
+  /// A device's smallest chunk against the time in which the others would finish without it.
+  struct Refusal {
+    Seconds chunk{};
+    Seconds others{};
+  };
+
+  struct Worker {
+    Backlog backlog;
+    Stages smallest;                 ///< Its smallest chunk on typical free work.
+    std::optional<uint64_t> at;      ///< Where its last chunk ended.
+    std::optional<Refusal> refusal;  ///< The first since it last took a chunk.
+    Seconds resting_until{};
+  };
+
+  Range FirstChunk(const LoopState& loop, size_t device) const;
+  Decision Choose(const LoopState& loop, size_t device);
+  Seconds EarliestStart(const LoopState& loop, size_t device) const;
+  Seconds Slack(size_t device) const;
+  bool MayHalve(size_t device) const;
+  Seeker Seek(const LoopState& loop, size_t device) const;
+  std::optional<Refusal> Refuse(const LoopState& loop, size_t device, const Place& place);
+  Decision HandOut(const LoopState& loop, size_t device, Range range);
+  bool Stale(const LoopState& loop) const;
+  void ShareCores(const LoopState& loop);
+  void Replan(const LoopState& loop);
+  void Requeue(const LoopState& loop, size_t device);
+  Stages Predict(size_t device, Range range) const;
+
+  Grid grid_;
+  std::vector<Gauge> gauges_;
+  std::vector<Worker> workers_;
+  std::vector<Runner> runners_;
+  Plan plan_;
+  CoreShare cores_;
+  Seconds finish_{};        ///< The latest estimate of the common finish.
+  double widest_ = 0;       ///< The largest width that matters, in indices.
+  double news_ = 0;         ///< What has been learned since the plan; at 1 it is due again.
+  uint64_t remaining_ = 0;  ///< As the plan has it; a difference means work was put back.
+};
+
+}  // namespace clutil::detail

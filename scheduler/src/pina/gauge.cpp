@@ -1,0 +1,208 @@
+#include "scheduler/src/pina/gauge.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace clutil::detail {
+namespace {
+
+/// PoCL takes 40 to 150 ms to compile at launch; these leave room for faster and slower hosts.
+constexpr Seconds kShortestCompile{0.015};
+constexpr Seconds kLongestCompile{0.6};
+/// A first launch's delay is mostly one-off, so it is taken as a latency of at most this.
+constexpr Seconds kFirstLatency{0.5e-3};
+/// A log error beyond this, a factor of 1.4, is a change and not noise.
+constexpr float kSurprise = 0.35F;
+/// Costs this many cells apart are half as likely to be equal as those side by side.
+constexpr double kSameCostCells = 4.0;
+/// What is left of the transfer times so far after each chunk: they follow a change in about three.
+constexpr double kTransferMemory = 0.6;
+/// A chunk measures a cell that holds this much of it, or of its fair share if it spans several.
+constexpr double kLeastCover = 0.34;
+/// What each surprise leaves of the trust in a stored shape: three all but end it.
+constexpr double kTrustAfterSurprise = 0.7;
+/// With less trust than this, remembered cells are not stored again.
+constexpr double kLeastTrust = 0.4;
+/// A remembered measurement counts for this much beside a fresh one.
+constexpr float kRememberedWeight = 0.1F;
+
+float Log(double value) { return std::log(static_cast<float>(value)); }
+
+}  // namespace
+
+bool MayBeCompiling(const DeviceState& device, Seconds excess) {
+  return device.is_cpu && excess > kShortestCompile && excess < kLongestCompile;
+}
+
+Gauge::Gauge(const LoopState& loop, const DeviceModel& prior) {
+  if (!prior.measured()) return;
+  const auto items = static_cast<double>(loop.items_per_index);
+  measured_ = true;
+  width_ = Width(prior.width / items, prior.most_width / items, prior.width_settled);
+  upload_ = prior.upload * items;
+  download_ = prior.download * items;
+  transferred_ = 1;
+  latency_ = prior.latency;
+  setup_ = prior.setup;
+  trust_ = prior.shape.empty() ? 0 : 1;
+  launch_size_.fill(static_cast<float>(std::max(width_.most(), 1.0)));
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const double relative = prior.shape.empty() ? 1 : prior.shape[cell];
+    if (relative <= 0) continue;
+    log_cost_[cell] = Log(prior.kernel.count() * items * relative);
+    weight_[cell] = kRememberedWeight;
+  }
+}
+
+double Gauge::Observe(const LoopState& loop, const ChunkRecord& chunk, Span span,
+                      const Cells& expected) {
+  const DeviceState& device = loop.devices[chunk.device];
+  const auto size = static_cast<double>(chunk.range.size());
+  const double cores = chunk.compute_units == 0
+                           ? 1
+                           : static_cast<double>(chunk.compute_units) / device.compute_units;
+  const Sample sample{{size, std::max(chunk.kernel.busy * cores / core_share_, kTimerResolution)},
+                      span};
+  const bool first_of_kind = kinds_.Add(loop, chunk.range);
+  ObserveOverheads(chunk, first_of_kind);
+  ++chunks_;
+
+  const bool informed = measured_ && !provisional_;
+  const double cost = informed ? Mean(expected, span) : 0;
+  const Seconds longest(cost * std::max(size, width_.most()));
+  const bool doubtful = first_of_kind && MayBeCompiling(device, sample.launch.time - longest);
+  if (doubtful && informed) return 0;
+  if (!informed) {
+    weight_ = {};
+    last_.reset();
+  }
+  measured_ = true;
+  provisional_ = doubtful;
+
+  const double old_size = std::max(size, width_.likely());
+  ObserveWidth(sample, expected);
+  const float measured = Log(sample.launch.time.count() / std::max(size, width_.likely()));
+  if (!informed) {
+    Cells flat;
+    flat.fill(1);
+    Record(sample, flat, measured);
+    return HUGE_VAL;
+  }
+  const float error = measured - Log(cost);
+  FollowSpeed(span, measured);
+  Record(sample, expected, error);
+  return std::abs(error) + std::abs(Log(std::max(size, width_.likely()) / old_size));
+}
+
+void Gauge::SetCoreShare(double share) {
+  benched_ = share == 0;
+  if (benched_ || share == core_share_) return;
+  Shift(Log(core_share_ / share), chunks_ + 1);
+  core_share_ = share;
+  last_.reset();
+}
+
+void Gauge::ObserveOverheads(const ChunkRecord& chunk, bool first_of_kind) {
+  upload_ = upload_ * kTransferMemory + chunk.upload.busy;
+  download_ = download_ * kTransferMemory + chunk.download.busy;
+  transferred_ = transferred_ * kTransferMemory + static_cast<double>(chunk.range.size());
+  if (chunks_ == 0) setup_ = chunk.setup;
+
+  // Waiting behind other chunks only adds to the delay, so the least is the latency.
+  const Seconds stages = chunk.setup + chunk.upload.busy + chunk.kernel.busy + chunk.download.busy;
+  const Seconds delay = std::max(chunk.finished - chunk.assigned - stages, Seconds{});
+  if (!measured_) {
+    latency_ = std::min(delay, kFirstLatency);
+  } else if (delay < latency_ || (!first_of_kind && chunk.assigned >= idle_since_)) {
+    latency_ = std::min(delay, std::max(2 * latency_, kFirstLatency));
+  }
+  idle_since_ = chunk.finished;
+}
+
+void Gauge::ObserveWidth(const Sample& sample, const Cells& expected) {
+  const auto before = static_cast<float>(width_.likely());
+  width_.Tried(sample.launch.size);
+  if (last_ && Near(last_->span, sample.span)) {
+    const double distance = std::abs(last_->span.centre() - sample.span.centre());
+    const double dearer = Mean(expected, sample.span) / Mean(expected, last_->span);
+    width_.Compare({last_->launch.size, last_->launch.time * dearer}, sample.launch,
+                   1 / (1 + distance / kSameCostCells));
+  }
+  last_ = sample;
+
+  const auto after = static_cast<float>(width_.likely());
+  for (size_t cell = 0; after != before && cell < kCells; ++cell) {
+    const float size = launch_size_[cell];
+    if (weight_[cell] == 0 || size >= std::max(before, after)) continue;
+    log_cost_[cell] += std::log(std::max(size, before) / std::max(size, after));
+  }
+}
+
+// One surprise is put down to its place. The same surprise in a second place is the device's.
+void Gauge::FollowSpeed(Span span, float measured) {
+  double known = 0;
+  double cost = 0;
+  span.ForEachCell([&](size_t cell, double length) {
+    if (weight_[cell] == 0) return;
+    known += length;
+    cost += length * std::exp(log_cost_[cell]);
+  });
+  if (known <= span.length() / 2) return;
+  const float error = measured - Log(cost / known);
+  if (chunks_ == 1) return Shift(error, chunks_);  // Data and clocks differ between loops.
+  const bool elsewhere = !Near(surprise_.span, span);
+  if (std::abs(error) < kSurprise) {
+    if (elsewhere) surprise_ = {};
+  } else if (elsewhere && error * surprise_.size > 0) {
+    Shift(std::abs(error) < std::abs(surprise_.size) ? error : surprise_.size, surprise_.chunk);
+    surprise_ = {};
+  } else {
+    if (error * surprise_.size <= 0) surprise_ = {error, span, chunks_};
+    if (measured_by_[span.first_cell()] == 0) trust_ *= kTrustAfterSurprise;
+  }
+}
+
+void Gauge::Shift(float change, uint32_t before_chunk) {
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    if (measured_by_[cell] < before_chunk) log_cost_[cell] += change;
+  }
+}
+
+// A chunk over several cells keeps their proportions, which finer chunks may have shown.
+void Gauge::Record(const Sample& sample, const Cells& expected, float error) {
+  const double length = sample.span.length();
+  const auto record = [&](size_t cell, double overlap) {
+    if (overlap < kLeastCover * std::min(length, 1.0)) return;
+    const float value = std::log(expected[cell]) + error;
+    const bool noise = weight_[cell] > 0 && std::abs(value - log_cost_[cell]) < kSurprise;
+    log_cost_[cell] = noise ? (log_cost_[cell] + value) / 2 : value;
+    weight_[cell] = static_cast<float>(1 / std::max(length, 1.0));
+    launch_size_[cell] = static_cast<float>(sample.launch.size);
+    measured_by_[cell] = chunks_;
+  };
+  sample.span.ForEachCell(record);
+  // In a huge loop a chunk can be too short to have a length.
+  if (length == 0) record(sample.span.first_cell(), 0);
+}
+
+void Gauge::Store(const LoopState& loop, double mean_cost, DeviceModel& model) const {
+  model.doubted = provisional_ && !model.doubted;
+  if (model.doubted) return;
+  const auto items = static_cast<double>(loop.items_per_index);
+  model.kernel = Seconds(mean_cost * core_share_ / items);
+  model.upload = upload() / items;
+  model.download = download() / items;
+  model.width = width_.likely() * items;
+  model.most_width = width_.most() * items;
+  model.width_settled = width_.settled();
+  model.latency = latency_;
+  model.setup = setup_;
+  model.shape.assign(kCells, 0);
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const bool stale = measured_by_[cell] == 0 && trust_ < kLeastTrust && last_;
+    if (weight_[cell] == 0 || stale) continue;
+    model.shape[cell] = static_cast<float>(std::exp(log_cost_[cell]) / mean_cost);
+  }
+}
+
+}  // namespace clutil::detail

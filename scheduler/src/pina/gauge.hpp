@@ -1,0 +1,99 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/launch_kind.hpp"
+#include "scheduler/src/model.hpp"
+#include "scheduler/src/pina/cells.hpp"
+#include "scheduler/src/pina/width.hpp"
+
+namespace clutil::detail {
+
+/// Timers may report 0 for a kernel shorter than this.
+inline constexpr Seconds kTimerResolution{1e-6};
+
+/// What one device's own chunks, in this loop and earlier ones, say about it. A cost is the
+/// kernel's time in seconds for one index on the full device.
+class Gauge {
+ public:
+  Gauge(const LoopState& loop, const DeviceModel& prior);
+
+  /// Learns from a chunk that covered `span`, where `expected` were the costs believed so far.
+  /// Returns how far off they were, as the size of a logarithm.
+  double Observe(const LoopState& loop, const ChunkRecord& chunk, Span span, const Cells& expected);
+
+  /// Puts a CPU on a share of its cores, which all costs then reflect; 0 takes it out of the plan.
+  void SetCoreShare(double share);
+
+  /// Brings `model` up to date. `mean_cost` is over the whole loop.
+  void Store(const LoopState& loop, double mean_cost, DeviceModel& model) const;
+
+  bool measured() const { return measured_; }
+  bool benched() const { return benched_; }
+  double core_share() const { return core_share_; }  ///< The last that was not 0.
+  /// The logarithm of the cost in each cell that has a positive `weight`.
+  const Cells& log_cost() const { return log_cost_; }
+  /// How much each cell's measurement says about that cell alone, from 0 to 1.
+  const Cells& weight() const { return weight_; }
+  /// How well this loop bears out the stored shape, from 0 to 1; 0 if there is none.
+  double trust() const { return trust_; }
+
+  const Width& width() const { return width_; }
+  /// The size of the last chunk measured in this loop, if any.
+  double last_size() const { return last_ ? last_->launch.size : HUGE_VAL; }
+  Seconds upload() const { return upload_ / std::max(transferred_, 1.0); }  ///< For one index.
+  Seconds download() const { return download_ / std::max(transferred_, 1.0); }
+  Seconds latency() const { return latency_; }
+  Seconds setup() const { return setup_; }
+  /// Chunks finished in this loop.
+  uint32_t chunks() const { return chunks_; }
+
+ private:
+  struct Sample {
+    Launch launch;
+    Span span;
+  };
+
+  /// A measurement far from the last one in the same place, which may be a change of speed.
+  struct Surprise {
+    float size = 0;
+    Span span;
+    uint32_t chunk = 0;
+  };
+
+  void ObserveOverheads(const ChunkRecord& chunk, bool first_of_kind);
+  void ObserveWidth(const Sample& sample, const Cells& expected);
+  void FollowSpeed(Span span, float measured);
+  void Shift(float change, uint32_t before_chunk);
+  void Record(const Sample& sample, const Cells& expected, float error);
+
+  Cells log_cost_{};
+  Cells weight_{};
+  Cells launch_size_{};  ///< Of the measurement, to correct it when the width is better known.
+  std::array<uint32_t, kCells> measured_by_{};  ///< The chunk's number from 1; 0 if remembered.
+  Width width_;
+  std::optional<Sample> last_;
+  Surprise surprise_;
+  LaunchKinds kinds_;
+  Seconds upload_{};  ///< Sums that fade, as is `transferred_`.
+  Seconds download_{};
+  double transferred_ = 0;
+  Seconds latency_{};
+  Seconds setup_{};
+  Seconds idle_since_{};
+  double trust_ = 0;
+  double core_share_ = 1;
+  uint32_t chunks_ = 0;
+  bool benched_ = false;
+  bool measured_ = false;
+  bool provisional_ = false;  ///< The only measurement may be mostly compiling.
+};
+
+/// Whether a first launch of its kind that took `excess` too long may have been compiling.
+bool MayBeCompiling(const DeviceState& device, Seconds excess);
+
+}  // namespace clutil::detail

@@ -1,0 +1,116 @@
+#include "scheduler/src/pina/placement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace clutil::detail {
+namespace {
+
+// Places are scored in the unit of `DevicePlan::advantage`: 0.1 is worth about a tenth of the time
+// that the device spends there.
+
+/// The share of a cell's dearness that may be peculiar to the device that found it. It sends others
+/// to try what one device finds dear, and is how an advantage is first discovered.
+constexpr float kPeculiar = 0.3F;
+/// Dear work goes first, so that the loop ends on work that divides finely.
+constexpr float kDearFirst = 0.1F;
+/// Against a place where the device's smallest chunk would use all its slack.
+constexpr float kOverrun = 2.0F;
+/// A cell that nobody has measured near may cost this many times more than expected.
+constexpr float kUnknownCost = 3.0F;
+/// For going on from the last chunk: above the noise in advantages, so that regions stay whole.
+constexpr double kStay = 0.1;
+/// For the same while measuring a width, which only a far better place should interrupt.
+constexpr double kStayToMeasure = 1.0;
+/// Against cutting a region in two.
+constexpr double kCut = 0.1;
+/// Against a cut that leaves a part too short for the widest device.
+constexpr double kSliver = 1.0;
+/// For work in a region that is already too short for the widest device.
+constexpr double kTidy = 0.3;
+/// For a place at least `kFarCells` from any work so far, where dear items could hide.
+constexpr double kLookAhead = 1.0;
+constexpr double kFarCells = 8.0;
+/// A chunk stops at a cell that suits the device this much less than its first.
+constexpr float kDropOff = 0.4F;
+/// A region of this many widths can be run with little waste wherever it is cut.
+constexpr double kRoomyWidths = 2.0;
+
+Cells Appeal(const Plan& plan, const Seeker& seeker) {
+  const DevicePlan& own = plan[seeker.device];
+  // A device that is most of the machine cannot leave work to others, however long it takes.
+  const double exposure = (1 - own.price) * (1 - own.price);
+  const auto overrun =
+      static_cast<float>(kOverrun * exposure * seeker.width / seeker.slack.count());
+  const float distrust = kPeculiar + (1 - kPeculiar) * plan.peculiarity();
+  const float dear_first = kDearFirst * (1 - plan.peculiarity());
+  Cells appeal;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const float anyone = plan.confidence()[cell];
+    const float known = anyone + distrust * (own.confidence[cell] - anyone);
+    const float hearsay = own.others.confidence[cell] - own.confidence[cell];
+    appeal[cell] = own.advantage[cell] +
+                   plan.dearness()[cell] * (dear_first + kPeculiar * hearsay) -
+                   overrun * own.pace[cell] * (1 + kUnknownCost * (1 - known));
+  }
+  return appeal;
+}
+
+/// How many cells lie between `start` and the nearest work handed out.
+double Remoteness(const LoopState& loop, const Grid& grid, Range region, uint64_t start) {
+  // An end of the loop is no such work.
+  const double before = grid.Position(start) - grid.Position(region.begin);
+  const double after = grid.Position(region.end) - grid.Position(start);
+  return std::min(region.begin == loop.range.begin ? kFarCells : before,
+                  region.end == loop.range.end ? kFarCells : after);
+}
+
+/// What beginning at `start` does to the region, for this device and for the others.
+double Fit(const Seeker& seeker, Range region, uint64_t start) {
+  const auto before = static_cast<double>(start - region.begin);
+  const auto after = static_cast<double>(region.end - start);
+  double score = after < seeker.width ? after / seeker.width - 1 : 0;
+  if (before + after < seeker.widest) score += kTidy;
+  if (start == seeker.at) score += seeker.measuring ? kStayToMeasure : kStay;
+  if (before == 0) return score;
+  const double room = std::min(before, after) / (kRoomyWidths * seeker.widest);
+  return score - kCut - (room < 1 ? kSliver * (1 - room) : 0);
+}
+
+uint64_t GoodEnd(const Grid& grid, const Cells& appeal, Range region) {
+  size_t cell = grid.SpanOf(region).first_cell();
+  const float least = appeal[cell] - kDropOff;
+  do {
+    ++cell;
+  } while (grid.Edge(cell) < region.end && appeal[cell] >= least);
+  return std::clamp(grid.Edge(cell), region.begin, region.end);
+}
+
+}  // namespace
+
+Place ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker) {
+  const Cells appeal = Appeal(plan, seeker);
+  const double window = seeker.width / grid.indices_per_cell();
+  Place best{.region = loop.free.front()};
+  double best_score = -HUGE_VAL;
+  for (const Range region : loop.free) {
+    const Span whole = grid.SpanOf(region);
+    const auto consider = [&](uint64_t start) {
+      const double position = grid.Position(start);
+      const double remoteness = std::min(Remoteness(loop, grid, region, start) / kFarCells, 1.0);
+      const double score = Mean(appeal, {position, std::min(position + window, whole.end)}) +
+                           Fit(seeker, region, start) + kLookAhead * seeker.curiosity * remoteness;
+      if (score <= best_score) return;
+      best_score = score;
+      best = {.region = {start, region.end}, .scouting = remoteness * seeker.curiosity > 0};
+    };
+    consider(region.begin);
+    for (size_t cell = whole.first_cell() + 1; grid.Edge(cell) < region.end; ++cell) {
+      if (grid.Edge(cell) > region.begin) consider(grid.Edge(cell));
+    }
+  }
+  best.good_end = GoodEnd(grid, appeal, best.region);
+  return best;
+}
+
+}  // namespace clutil::detail

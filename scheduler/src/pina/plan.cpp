@@ -1,0 +1,278 @@
+#include "scheduler/src/pina/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace clutil::detail {
+namespace {
+
+/// Rounds of bidding in each update. Prices carry over, so a few keep up with the work.
+constexpr int kAuctionRounds = 2;
+/// A device's share of a cell goes as its bid to the power of minus this. The exact program has
+/// infinity, under which prices would not settle; with 8, a bid 30% too high wins a tenth as much.
+constexpr double kSharpness = 8;
+/// Bids over this many times the best win nothing; the bound keeps their powers representable.
+constexpr float kHopelessBid = 10.0F;
+/// A price moves as if its device's load were at most this far from the mean, so as not to leap.
+constexpr double kWorstImbalance = 8.0;
+/// The step towards balance, where 1 would be exact for a device with a small share of every cell.
+constexpr double kPriceStep = 1.5;
+/// Devices whose log costs scatter about each other's with this variance, a factor of 1.6, are
+/// taken to share half of their shapes. Noise gives a tenth of it.
+constexpr float kPeculiarScatter = 0.2F;
+/// The belief that shapes are shared starts with this weight, where 1 is a cell measured twice.
+constexpr float kSharedPrior = 0.3F;
+
+float Dot(const Cells& a, const Cells& b) {
+  // Independent partial sums, which the compiler may keep in one vector.
+  std::array<float, 8> sums{};
+  for (size_t cell = 0; cell < kCells; cell += sums.size()) {
+    for (size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += a[cell + lane] * b[cell + lane];
+  }
+  return std::accumulate(sums.begin(), sums.end(), 0.0F);
+}
+
+float Sum(const Cells& cells) {
+  Cells ones;
+  ones.fill(1);
+  return Dot(cells, ones);
+}
+
+/// A weighted mean in each cell, to which devices can be added and from which they can be taken.
+struct Consensus {
+  Cells sum{};
+  Cells weight{};
+
+  void Add(const Gauge& gauge, float level, float sign) {
+    for (size_t cell = 0; cell < kCells; ++cell) {
+      sum[cell] += sign * gauge.weight()[cell] * (gauge.log_cost()[cell] - level);
+      weight[cell] += sign * gauge.weight()[cell];
+    }
+  }
+
+  Interpolation Curve() const {
+    constexpr float kRounding = 1e-4F;  // What taking a device away may leave of its weight.
+    Cells mean;
+    Cells known;
+    for (size_t cell = 0; cell < kCells; ++cell) {
+      mean[cell] = sum[cell] / std::max(weight[cell], kRounding);
+      known[cell] = weight[cell] - kRounding;
+    }
+    return Interpolate(mean, known);
+  }
+};
+
+/// The two lowest entries in each cell.
+class Podium {
+ public:
+  Podium() {
+    first_.fill(HUGE_VALF);
+    second_.fill(HUGE_VALF);
+  }
+
+  void Enter(size_t cell, float entry) {
+    const float first = first_[cell];
+    const float second = second_[cell];
+    second_[cell] = std::min(second, std::max(first, entry));
+    first_[cell] = std::min(first, entry);
+  }
+  /// The lowest of those other than `entry`.
+  float BestBut(size_t cell, float entry) const {
+    const float first = first_[cell];
+    const float second = second_[cell];
+    return entry == first ? second : first;
+  }
+
+ private:
+  Cells first_;
+  Cells second_;
+};
+
+/// A device's measurements against a shape, judged most where the shape is best known.
+struct Fit {
+  float level = 0;     ///< The mean of their differences.
+  float scatter = 0;   ///< The weighted sum of the squares of what that leaves.
+  float evidence = 0;  ///< The sum of the weights.
+};
+
+Fit FitTo(const Gauge& gauge, const Interpolation& shape) {
+  constexpr float kLeastSay = 1e-6F;  // With no shape at all, the level is the device's mean.
+  Cells say;
+  Cells above;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const float confidence = shape.confidence[cell] * shape.confidence[cell];
+    say[cell] = gauge.weight()[cell] * (confidence * confidence * confidence + kLeastSay);
+    above[cell] = gauge.log_cost()[cell] - shape.value[cell];
+  }
+  Fit fit{.evidence = Sum(say)};
+  fit.level = Dot(say, above) / fit.evidence;
+  for (float& difference : above) difference = (difference - fit.level) * (difference - fit.level);
+  fit.scatter = Dot(say, above);
+  return fit;
+}
+
+}  // namespace
+
+void Plan::Update(const LoopState& loop, const Grid& grid, std::span<const Gauge> gauges) {
+  FitShape(gauges);
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    devices_[device].active = TakesPart(loop.devices[device], gauges[device]);
+    devices_[device].price = 0;
+    if (gauges[device].measured()) Predict(gauges[device], devices_[device]);
+  }
+  if (loop.remaining == 0 || std::ranges::none_of(devices_, &DevicePlan::active)) return;
+
+  Cells free{};
+  for (const Range region : loop.free) {
+    const Span span = grid.SpanOf(region);
+    span.ForEachCell([&](size_t cell, double length) {
+      free[cell] += static_cast<float>(length * grid.indices_per_cell());
+    });
+    free[span.first_cell()] = std::max(free[span.first_cell()], 1.0F);
+  }
+  SetPrices(free);
+  Rank();
+  const float mean = Dot(free, shape_.value) / static_cast<float>(loop.remaining);
+  for (size_t cell = 0; cell < kCells; ++cell) dearness_[cell] = shape_.value[cell] - mean;
+  work_ = Seconds(Dot(free, worth_));
+}
+
+void Plan::Take(Span span, double indices) {
+  work_ = std::max(work_ - Seconds(Mean(worth_, span) * indices), Seconds{});
+}
+
+// Log cost is a device's level plus a shared shape. Each level is fitted to the others' shape.
+void Plan::FitShape(std::span<const Gauge> gauges) {
+  Consensus consensus;
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    if (devices_[device].active) consensus.Add(gauges[device], devices_[device].level, 1);
+  }
+  float scatter = 0;
+  float evidence = kSharedPrior;
+  // Newcomers go first, so that none is fitted to a level that is about to move.
+  for (const bool newcomers : {true, false}) {
+    for (size_t device = 0; device < devices_.size(); ++device) {
+      DevicePlan& plan = devices_[device];
+      if (!gauges[device].measured() || plan.active == newcomers) continue;
+      if (plan.active) consensus.Add(gauges[device], plan.level, -1);
+      plan.others = consensus.Curve();
+      const Fit fit = FitTo(gauges[device], plan.others);
+      plan.level = fit.level;
+      scatter += fit.scatter;
+      evidence += fit.evidence;
+      consensus.Add(gauges[device], plan.level, 1);
+    }
+  }
+  shape_ = consensus.Curve();
+  const float ratio = scatter / (evidence * kPeculiarScatter);
+  peculiarity_ = ratio * ratio / (1 + ratio * ratio);
+}
+
+// A device follows the others' shape as far as shapes are shared. Where it is known to depart from
+// that, it is taken to do so nearby too.
+void Plan::Predict(const Gauge& gauge, DevicePlan& device) const {
+  const float mean = Sum(shape_.value) / kCells;
+  Cells borrowed;
+  Cells departure;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const float shared = shape_.value[cell];
+    borrowed[cell] = device.level + shared + peculiarity_ * (mean - shared);
+    departure[cell] = gauge.log_cost()[cell] - borrowed[cell];
+  }
+  const Interpolation own = Interpolate(departure, gauge.weight());
+  const auto link = static_cast<float>(std::max(gauge.upload(), gauge.download()).count());
+  const float log_link = link > 0 ? std::log(link) : -HUGE_VALF;
+  device.confidence = own.confidence;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    const float log_cost = borrowed[cell] + own.confidence[cell] * own.value[cell];
+    device.kernel[cell] = std::exp(log_cost);
+    device.pace[cell] = std::max(device.kernel[cell], link);
+    device.log_pace[cell] = std::max(log_cost, log_link);
+  }
+}
+
+void Plan::SetPrices(const Cells& free) {
+  for (int round = 0; round < kAuctionRounds; ++round) {
+    double total = 0;
+    for (DevicePlan& device : devices_) {
+      total += device.price = device.active ? device.premium / Dot(free, device.pace) : 0;
+    }
+    double mean_premium = 0;
+    for (DevicePlan& device : devices_) mean_premium += device.premium * (device.price /= total);
+
+    const std::vector<double> loads = Auction(free);
+    const double mean_load = Dot(free, worth_);
+    for (size_t device = 0; device < devices_.size(); ++device) {
+      if (!devices_[device].active) continue;
+      const double imbalance =
+          std::clamp(loads[device] / mean_load, 1 / kWorstImbalance, kWorstImbalance);
+      devices_[device].premium *= std::pow(imbalance, kPriceStep / kSharpness) / mean_premium;
+    }
+  }
+}
+
+// Each device bids its price times its pace for each cell. Returns the seconds of work each wins.
+std::vector<double> Plan::Auction(const Cells& free) {
+  Cells best;
+  best.fill(HUGE_VALF);
+  for (const DevicePlan& device : devices_) {
+    if (!device.active) continue;
+    const auto price = static_cast<float>(device.price);
+    for (size_t cell = 0; cell < kCells; ++cell)
+      best[cell] = std::min(best[cell], price * device.pace[cell]);
+  }
+  std::vector<Cells> claimed(devices_.size());
+  Cells claims{};
+  worth_ = {};
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    const DevicePlan& plan = devices_[device];
+    if (!plan.active) continue;
+    const auto price = static_cast<float>(plan.price);
+    for (size_t cell = 0; cell < kCells; ++cell) {
+      float claim = best[cell] / std::min(price * plan.pace[cell], kHopelessBid * best[cell]);
+      claim *= claim;
+      claim *= claim;
+      claim *= claim * price;
+      claims[cell] += claim;
+      claimed[device][cell] = claim;
+      worth_[cell] += claim * (price * plan.pace[cell]);
+    }
+  }
+  Cells per_claim;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    worth_[cell] /= claims[cell];
+    per_claim[cell] = free[cell] / claims[cell];
+  }
+  std::vector<double> loads(devices_.size());
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    DevicePlan& plan = devices_[device];
+    if (!plan.active) continue;
+    Cells& won = claimed[device];
+    for (size_t cell = 0; cell < kCells; ++cell) won[cell] *= per_claim[cell];
+    loads[device] = Dot(won, plan.pace);
+    plan.typical_kernel = Dot(won, plan.kernel) / Sum(won);
+  }
+  return loads;
+}
+
+void Plan::Rank() {
+  Podium bids;
+  for (DevicePlan& device : devices_) {
+    if (!device.active) continue;
+    const float log_price = std::log(static_cast<float>(device.price));
+    for (size_t cell = 0; cell < kCells; ++cell) {
+      bids.Enter(cell, device.advantage[cell] = log_price + device.log_pace[cell]);
+    }
+  }
+  const bool alone = std::ranges::count_if(devices_, &DevicePlan::active) == 1;
+  for (DevicePlan& device : devices_) {
+    if (!device.active) continue;
+    for (size_t cell = 0; cell < kCells; ++cell) {
+      device.advantage[cell] = bids.BestBut(cell, device.advantage[cell]) - device.advantage[cell];
+    }
+    if (alone) device.advantage = {};
+  }
+}
+
+}  // namespace clutil::detail

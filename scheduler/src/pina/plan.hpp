@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/pina/cells.hpp"
+#include "scheduler/src/pina/gauge.hpp"
+
+namespace clutil::detail {
+
+inline bool TakesPart(const DeviceState& device, const Gauge& gauge) {
+  return device.usable && gauge.measured() && !gauge.benched();
+}
+
+/// What the plan expects of one device.
+struct DevicePlan {
+  bool active = false;  ///< Whether it `TakesPart`. If not, it has no price.
+  Cells kernel{};       ///< Seconds for one index.
+  Cells pace{};         ///< Seconds for one index at the slowest of upload, kernel and download.
+  Cells log_pace{};
+  Cells confidence{};  ///< How near each cell is to one that this device has measured.
+  Cells advantage{};   ///< The logarithm of the best other device's bid over this one's.
+  /// The worth of one second of this device, in seconds of the whole machine. Prices sum to 1.
+  double price = 0;
+  double typical_kernel = 0;  ///< The mean of `kernel` over the free work that it should get.
+  Interpolation others;       ///< The shape according to the other devices.
+  float level = 0;            ///< Its log cost above the shared shape.
+  double premium = 1;         ///< Its price over what its mean speed alone would give.
+};
+
+/// Every device's cost in every cell, guessed where it is not measured, and the prices under which
+/// the free work divides best. They are the dual of the linear program for the shortest time.
+class Plan {
+ public:
+  explicit Plan(size_t devices) : devices_(devices) {}
+
+  /// Moves towards the best fit to the gauges, and towards the best prices for the free work.
+  void Update(const LoopState& loop, const Grid& grid, std::span<const Gauge> gauges);
+  /// Notes that free work has been handed out.
+  void Take(Span span, double indices);
+
+  const DevicePlan& operator[](size_t device) const { return devices_[device]; }
+  /// The time that the free work would take all active devices together.
+  Seconds work() const { return work_; }
+  /// How near each cell is to one that any device has measured.
+  const Cells& confidence() const { return shape_.confidence; }
+  /// The logarithm of each cell's cost over that of the mean free cell.
+  const Cells& dearness() const { return dearness_; }
+  /// How far the devices' shapes differ: 0 if they are one, 1 if none says anything of another.
+  float peculiarity() const { return peculiarity_; }
+
+ private:
+  void FitShape(std::span<const Gauge> gauges);
+  void Predict(const Gauge& gauge, DevicePlan& device) const;
+  void SetPrices(const Cells& free);
+  std::vector<double> Auction(const Cells& free);
+  void Rank();
+
+  std::vector<DevicePlan> devices_;
+  Interpolation shape_;  ///< Log cost along the loop, as far as the devices share it.
+  Cells dearness_{};
+  float peculiarity_ = 0;
+  Cells worth_{};  ///< Seconds of the whole machine for one index.
+  Seconds work_{};
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/pina/cells.hpp"
+#include "scheduler/src/pina/gauge.hpp"
+#include "scheduler/src/pina/placement.hpp"
+#include "scheduler/src/pina/plan.hpp"
+
+namespace clutil::detail {
+
+/// Displays freeze, and watchdogs begin to count, while a kernel runs.
+inline constexpr Seconds kLongestChunk{0.1};
+
+/// The items that fill a device, going only by what it reports.
+double NominalWidth(const DeviceState& device);
+
+/// Whether to try half of a device's smallest chunk, in case that fills it too.
+bool WorthHalving(const Width& width, double price, Seconds shortest, Seconds loop_time);
+
+/// Whether the device holds a chunk whose size is unlike that of the last one measured.
+bool OnTrial(const DeviceState& device, const Gauge& gauge);
+
+/// The size in indices of the first chunk of a device about which nothing is known.
+uint64_t FirstChunkSize(const LoopState& loop, size_t device);
+
+/// Works out the size of a measured device's next chunk. It lives for one decision.
+struct Sizer {
+  const LoopState& loop;
+  const DeviceState& device;
+  const Grid& grid;
+  const Gauge& gauge;
+  const DevicePlan& plan;
+  const Place& place;
+  bool alone = false;      ///< No other device can be waiting for this one at the end.
+  bool may_halve = false;  ///< As `WorthHalving` says.
+  bool stays = false;      ///< The chunk follows on from the device's last.
+  Seconds loop_time{};     ///< From the start to the common finish.
+  Seconds slack{};  ///< How long its slowest stage may be, for it to end by the common finish.
+
+  /// In indices, at most those of the place's region.
+  uint64_t Size() const;
+
+  Seconds Pace() const;
+  Seconds BestTime() const;
+  double Filling(double wanted) const;
+  double Fitting(Seconds time) const;
+};
+
+}  // namespace clutil::detail

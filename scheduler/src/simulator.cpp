@@ -1,0 +1,225 @@
+#include "scheduler/src/simulator.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <queue>
+
+#include "scheduler/src/dice.hpp"
+#include "scheduler/src/launch_kind.hpp"
+#include "scheduler/src/scheduler.hpp"
+
+namespace clutil::detail {
+namespace {
+
+/// As the executor has them for a kernel over one dimension.
+constexpr uint64_t kLoopGrain = 64;
+constexpr uint64_t kDeviceGrain = 256;
+constexpr size_t kQueueDepth = 4;
+
+/// Noise averages out over launches longer than this, as it does on the emulated devices.
+constexpr Seconds kNoiseSpan{0.01};
+
+/// Shares of a CPU's cores between which it goes from harmless to as harmful as it gets. They
+/// reproduce an H100 beside 12, 14 and 15 busy cores of 16.
+constexpr double kHarmlessLoad = 0.7;
+constexpr double kWorstLoad = 0.95;
+
+/// What happens to a chunk, in order. The first three each need an engine of its device.
+enum Step : size_t { kUpload, kKernel, kDownload, kFinish };
+
+struct Event {
+  Seconds time;
+  size_t chunk;
+  Step step;
+
+  friend bool operator>(const Event& a, const Event& b) {
+    return a.time != b.time ? a.time > b.time : a.chunk > b.chunk;
+  }
+};
+
+struct Engines {
+  std::array<Seconds, kFinish + 1> free_at{};  ///< The last is the worker that reports results.
+  Seconds enqueued{};
+  size_t launches = 0;
+  LaunchKinds compiled;
+  double load = 0;  ///< The share of its compute units in the latest kernel.
+};
+
+class Simulator {
+ public:
+  Simulator(const Machine& machine, const AnyPolicy& policy, const SimulationOptions& options)
+      : machine_(machine),
+        options_(options),
+        scheduler_(DescribeLoop(machine, options), policy.Make(), options.prior),
+        dice_(options.seed),
+        engines_(machine.devices.size()) {}
+
+  Simulation Run() {
+    Assign();
+    while (!scheduler_.done()) {
+      if (events_.empty() || wake_time_ < events_.top().time) {
+        now_ = wake_time_;
+        Assign();
+      } else {
+        const Event event = events_.top();
+        events_.pop();
+        now_ = event.time;
+        Handle(event);
+      }
+    }
+    result_.time = now_;
+    result_.learned = scheduler_.Learned();
+    for (size_t device = 0; device < engines_.size(); ++device) {
+      result_.why_unused.push_back(scheduler_.WhyUnused(device));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  Seconds Vary(Seconds delay) { return delay * dice_.Between(0.5, 1.5); }
+
+  Seconds Notice() {
+    const Host& host = options_.host;
+    return Vary(host.notice + (dice_.Chance(host.stall_chance) ? host.stall : Seconds{}));
+  }
+
+  void Assign() {
+    for (bool refused = true; refused;) {
+      refused = false;
+      for (const ChunkRecord& chunk : scheduler_.Assign(now_)) refused |= !Enqueue(chunk);
+    }
+    wake_time_ = scheduler_.wake_time();
+    if (wake_time_ != Seconds::max()) wake_time_ = std::max(wake_time_, now_) + Notice();
+  }
+
+  bool Enqueue(const ChunkRecord& chunk) {
+    const SimulatedDevice& device = machine_.devices[chunk.device];
+    Engines& engines = engines_[chunk.device];
+    if (++engines.launches > device.fail_after_launches) {
+      scheduler_.PutBack(chunk);
+      scheduler_.LeaveOut(chunk.device);
+      return false;
+    }
+    engines.enqueued = std::max(engines.enqueued, now_) + Vary(options_.host.enqueue);
+    if (engines.launches == 1) engines.enqueued += Vary(options_.host.first_chunk);
+    if (!device.compiles_in_kernel) engines.enqueued += CompileTime(chunk);
+    events_.push({engines.enqueued + device.latency, chunks_.size(), kUpload});
+    chunks_.push_back(chunk);
+    return true;
+  }
+
+  void Handle(Event event) {
+    ChunkRecord& chunk = chunks_[event.chunk];
+    Engines& engines = engines_[chunk.device];
+    Seconds& free_at = engines.free_at[event.step];
+    if (event.step == kFinish) return Finish(chunk);
+    if (free_at > now_) return events_.push({free_at, event.chunk, event.step});
+
+    const Seconds busy = event.step == kKernel ? RunKernel(chunk) : TransferTime(chunk);
+    free_at = now_ + busy;
+    if (busy > Seconds::zero()) {
+      *std::array{&chunk.upload, &chunk.kernel, &chunk.download}[event.step] = {now_, free_at,
+                                                                                busy};
+    }
+    Seconds next = free_at;
+    if (event.step == kDownload) {
+      next = engines.free_at[kFinish] = std::max(engines.free_at[kFinish], next + Notice());
+    }
+    events_.push({next, event.chunk, static_cast<Step>(event.step + 1)});
+  }
+
+  void Finish(ChunkRecord chunk) {
+    chunk.finished = now_;
+    if (options_.body) {
+      chunk.upload = chunk.download = {};
+      chunk.kernel = {chunk.assigned, now_, now_ - chunk.assigned};
+    } else if (machine_.devices[chunk.device].link_bytes_per_second > 0) {
+      chunk.bytes_up = chunk.bytes_down =
+          static_cast<uint64_t>(Items(chunk.range.size()) * Machine::kBytesPerItem);
+    }
+    result_.chunks.push_back(chunk);
+    scheduler_.Finish(chunk);
+    Assign();
+  }
+
+  double Items(uint64_t indices) const {
+    return static_cast<double>(indices) * static_cast<double>(options_.items_per_index);
+  }
+
+  Seconds CompileTime(const ChunkRecord& chunk) {
+    const bool first = engines_[chunk.device].compiled.Add(scheduler_.loop(), chunk.range);
+    return first ? Vary(machine_.devices[chunk.device].compile) : Seconds{};
+  }
+
+  Seconds RunKernel(const ChunkRecord& chunk) {
+    const SimulatedDevice& device = machine_.devices[chunk.device];
+    const double load = chunk.compute_units == 0
+                            ? 1
+                            : static_cast<double>(chunk.compute_units) / device.compute_units;
+    engines_[chunk.device].load = load;
+
+    const auto all = static_cast<double>(machine_.items);
+    const double cost =
+        device.MeanCost(Items(chunk.range.begin) / all, Items(chunk.range.end) / all);
+    Seconds time(std::max(Items(chunk.range.size()) / load, device.width) * cost /
+                 device.items_per_second);
+    const double noise = device.noise * std::min(1.0, std::sqrt(kNoiseSpan / time));
+    time *= dice_.Between(1 - noise, 1 + noise);
+    const Seconds unaffected = std::clamp(device.slow_after - now_, Seconds{}, time);
+    return unaffected + (time - unaffected) * device.slow_factor + device.launch +
+           (device.compiles_in_kernel ? CompileTime(chunk) : Seconds{});
+  }
+
+  Seconds TransferTime(const ChunkRecord& chunk) const {
+    const SimulatedDevice& device = machine_.devices[chunk.device];
+    if (device.link_bytes_per_second == 0) return {};
+    double load = 0;
+    for (size_t other = 0; other < engines_.size(); ++other) {
+      const bool busy = machine_.devices[other].is_cpu && engines_[other].free_at[kKernel] >= now_;
+      if (busy) load = std::max(load, engines_[other].load);
+    }
+    const double harm = std::clamp((load - kHarmlessLoad) / (kWorstLoad - kHarmlessLoad), 0.0, 1.0);
+    return Seconds(Items(chunk.range.size()) * Machine::kBytesPerItem /
+                   (device.link_bytes_per_second * (1 - harm * device.interference)));
+  }
+
+  const Machine& machine_;
+  const SimulationOptions& options_;
+  Scheduler scheduler_;
+  Dice dice_;
+  std::vector<Engines> engines_;
+  std::vector<ChunkRecord> chunks_;
+  std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
+  Seconds now_{};
+  Seconds wake_time_ = Seconds::max();
+  Simulation result_;
+};
+
+}  // namespace
+
+LoopState DescribeLoop(const Machine& machine, const SimulationOptions& options) {
+  const bool rows = options.items_per_index > 1;
+  LoopState loop{.range = {0, machine.items / options.items_per_index},
+                 .grain = rows ? 1 : kLoopGrain,
+                 .items_per_index = options.items_per_index,
+                 .watched = options.watched};
+  for (const SimulatedDevice& device : machine.devices) {
+    loop.devices.push_back({.name = device.name,
+                            .is_cpu = device.is_cpu,
+                            .shares_memory = device.link_bytes_per_second == 0,
+                            .divisible = device.divisible,
+                            .compute_units = device.compute_units,
+                            .grain = rows ? 1 : kDeviceGrain,
+                            .max_queued = options.body ? 1 : kQueueDepth});
+  }
+  return loop;
+}
+
+Simulation Simulate(const Machine& machine, const AnyPolicy& policy,
+                    const SimulationOptions& options) {
+  return Simulator(machine, policy, options).Run();
+}
+
+}  // namespace clutil::detail
