@@ -1,0 +1,20 @@
+find_package(CLI11 REQUIRED)
+find_package(PNG REQUIRED)
+
+add_library(clutil_sample_support STATIC picture.cpp sample.cpp)
+clutil_configure(clutil_sample_support)
+target_link_libraries(clutil_sample_support PUBLIC clutil::clutil PRIVATE CLI11::CLI11 PNG::PNG)
+# The command-line parser runs once, and takes most of the build's time when optimised.
+set_source_files_properties(sample.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_custom_target(samples)
+foreach(name blur devices mandelbrot saxpy)
+  add_executable(sample_${name} ${name}.cpp)
+  clutil_configure(sample_${name})
+  set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(sample_${name} PRIVATE clutil_sample_support)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl)
+    clutil_embed_kernels(sample_${name} FILES ${name}.cl)
+  endif()
+  add_dependencies(samples sample_${name})
+endforeach()

@@ -1,0 +1,32 @@
+#pragma once
+
+// The command line that all samples share.
+
+#include <clutil/clutil.hpp>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace samples {
+
+/// Holds a sample's defaults, then the user's choices. A flag with no default is not offered.
+struct Flags {
+  uint64_t size = 0;
+  std::string size_means{};
+  std::string input_means{};  ///< Unless empty, the sample takes an input file.
+  std::filesystem::path input{};
+  std::filesystem::path output{};
+  int repeats = 1;
+  std::string policy{};
+
+  /// The loop under the policy that the user asked for.
+  clutil::Loop Scheduled(clutil::Loop loop) const;
+};
+
+using Sample = std::function<void(const clutil::Runtime&, const Flags&)>;
+
+/// Reads the flags and runs the sample. Prints what it throws, and returns the exit status.
+int Main(int argc, char** argv, const std::string& about, Flags flags, const Sample& sample);
+
+}  // namespace samples
