@@ -3,8 +3,7 @@ project(clutil VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "One OpenCL loop on every CPU and GPU of a machine at once")
 
 option(CLUTIL_WERROR "Treat compiler warnings as errors" OFF)
-option(CLUTIL_BUILD_SAMPLES "Build the samples" OFF)
-option(CLUTIL_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(CLUTIL_BUILD_SAMPLES "Build the samples even without the tests" OFF)
 option(CLUTIL_INSTALL "Generate install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -44,7 +43,14 @@ set_target_properties(clutil PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VE
 if(CLUTIL_INSTALL)
   include(cmake/install.cmake)
 endif()
-if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
-  enable_testing()
-  add_subdirectory(tests)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(BUILD_TESTING OR CLUTIL_BUILD_SAMPLES)
+    add_subdirectory(samples)
+  endif()
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(bench EXCLUDE_FROM_ALL)
+  endif()
 endif()

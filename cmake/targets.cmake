@@ -1,11 +1,15 @@
 # Gives one of this project's targets its language level, warnings and internal include path.
 function(clutil_configure target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" OPENCL_VERSION "")
+  if(NOT arg_OPENCL_VERSION)
+    set(arg_OPENCL_VERSION 120)
+  endif()
   target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
   # -Wextra would have every designated initializer spell out the members that have defaults.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
                          -Wno-missing-field-initializers $<$<BOOL:${CLUTIL_WERROR}>:-Werror>)
-  target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=120)
+  target_compile_definitions(${target} PRIVATE CL_TARGET_OPENCL_VERSION=${arg_OPENCL_VERSION})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
 endfunction()
 

@@ -1,3 +1,30 @@
 find_package(GTest REQUIRED)
 
+set(CLUTIL_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH
+    "Where the tests keep compiled kernels")
+set(machines ${CMAKE_CURRENT_SOURCE_DIR}/machines)
+set(emulate ${PROJECT_BINARY_DIR}/emulate)
+
+# clutil_add_test(<name> COMMAND <argument>... [ENVIRONMENT <variable=value>...])
+# Runs on two real PoCL devices, whatever the machine has and the user has set.
+function(clutil_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set(environment
+    OCL_ICD_VENDORS=pocl.icd "POCL_DEVICES=pthread basic" POCL_CACHE_DIR=${CLUTIL_TEST_CACHE}/pocl
+    CLUTIL_CACHE_DIR=${CLUTIL_TEST_CACHE}/clutil CLUTIL_DEVICES= CLUTIL_DEVICE_EMBARGO=
+    CLUTIL_SCHEDULER= CLUTIL_MODELS= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+endfunction()
+
+add_subdirectory(emulator)
 add_subdirectory(scheduler)
+
+# These spend their time in the driver, so optimising them would only slow the build.
+add_compile_options(-O0)
+add_subdirectory(devices)
+add_subdirectory(clutil)
+add_subdirectory(docs)
+
+clutil_add_test(samples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/samples/check
+                ${PROJECT_BINARY_DIR}/samples)

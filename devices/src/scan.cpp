@@ -53,7 +53,8 @@ class Tokens {
     SkipBlanks();
     if (!rest_.starts_with('"') && !rest_.starts_with('<')) return {};
     const size_t end = rest_.find_first_of(rest_[0] == '"' ? "\"\n" : ">\n", 1);
-    return end == std::string_view::npos ? std::string_view{} : Take(end + 1).substr(1, end - 1);
+    if (end == std::string_view::npos || rest_[end] == '\n') return {};
+    return Take(end + 1).substr(1, end - 1);
   }
 
  private:

@@ -1,0 +1,23 @@
+#pragma once
+
+// What the examples of the manual take for granted.
+
+#include <clutil/clutil.hpp>
+#include <cstdint>
+#include <iostream>
+#include <vector>
+
+using namespace clutil;  // NOLINT(google-build-using-namespace): as the manual says
+
+extern Runtime runtime;
+extern Kernel kernel;
+extern size_t n, width, height;
+extern std::vector<float> x, y, values;
+extern std::vector<uint32_t> starts, columns;
+extern cl_context my_context;
+extern cl_device_id my_device;
+extern cl_kernel my_kernel;
+
+namespace kernels {
+extern const EmbeddedSource kBoxBlur;
+}

@@ -1,0 +1,17 @@
+# Writes the C++ blocks of PAGES to OUTPUT. A block without `main` becomes the body of a function.
+cmake_minimum_required(VERSION 3.25)
+
+set(count 0)
+foreach(page IN LISTS PAGES)
+  file(READ "${page}" rest)
+  while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+    set(block "${CMAKE_MATCH_1}")
+    set(rest "${CMAKE_MATCH_2}")
+    math(EXPR count "${count} + 1")
+    if(NOT block MATCHES "int main\\(")
+      set(block "#include \"tests/docs/context.hpp\"\nvoid Example${count}() {\n${block}}\n")
+    endif()
+    string(APPEND code "// ${page}\n${block}\n")
+  endwhile()
+endforeach()
+file(WRITE "${OUTPUT}" "${code}")
