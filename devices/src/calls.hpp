@@ -22,11 +22,19 @@ inline void Check(cl_int status, std::string_view action) {
   if (status != CL_SUCCESS) Fail(status, action);
 }
 
+/// OpenCL's constants are `int` literals, and every parameter that takes one is unsigned.
+inline cl_uint Passed(int constant) { return static_cast<cl_uint>(constant); }
+
+template <class T>
+T Passed(T argument) {
+  return argument;
+}
+
 /// Calls a `clCreate…` function and owns its result.
 template <class Call, class... Arguments>
 auto Create(std::string_view action, Call call, Arguments... arguments) {
   cl_int status = CL_SUCCESS;
-  auto* raw = call(arguments..., &status);
+  auto* raw = call(Passed(arguments)..., &status);
   auto handle = Handle<decltype(raw)>::Adopt(raw);
   Check(status, action);
   return handle;
@@ -36,16 +44,17 @@ auto Create(std::string_view action, Call call, Arguments... arguments) {
 template <class T, class Call, class... Keys>
 T Query(Call call, Keys... keys) {
   T value{};
-  Check(call(keys..., sizeof value, &value, nullptr), "query the driver");
+  Check(call(Passed(keys)..., sizeof value, &value, nullptr), "query the driver");
   return value;
 }
 
 template <class T, class Call, class... Keys>
 std::vector<T> QueryList(Call call, Keys... keys) {
   size_t bytes = 0;
-  Check(call(keys..., 0, nullptr, &bytes), "query the driver");
+  Check(call(Passed(keys)..., 0, nullptr, &bytes), "query the driver");
   std::vector<T> values(bytes / sizeof(T));
-  if (!values.empty()) Check(call(keys..., bytes, values.data(), nullptr), "query the driver");
+  if (!values.empty())
+    Check(call(Passed(keys)..., bytes, values.data(), nullptr), "query the driver");
   return values;
 }
 

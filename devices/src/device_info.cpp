@@ -33,7 +33,7 @@ DeviceType TypeOf(cl_device_type bits) {
 
 DeviceInfo QueryDevice(cl_device_id id) {
   auto* const platform = Ask<cl_platform_id>(id, CL_DEVICE_PLATFORM);
-  auto extent = QueryList<size_t>(clGetDeviceInfo, id, cl_uint{CL_DEVICE_MAX_WORK_ITEM_SIZES});
+  auto extent = QueryList<size_t>(clGetDeviceInfo, id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   extent.resize(3, 1);
   return {
       .id = id,

@@ -32,7 +32,7 @@ class Event {
     event.enqueued_ = Clock::now();
     cl_event wait = after.handle_.get();
     cl_event raw = nullptr;
-    Check(call(arguments..., wait ? 1U : 0U, wait ? &wait : nullptr, &raw), action);
+    Check(call(Passed(arguments)..., wait ? 1U : 0U, wait ? &wait : nullptr, &raw), action);
     event.handle_ = Handle<cl_event>::Adopt(raw);
     event.action_ = action;
     return event;
