@@ -12,27 +12,28 @@ namespace clutil::detail {
 namespace {
 
 /// A chunk is handed out this long before it is needed, which covers a host thread that is late,
-constexpr Seconds kLead{5e-3};
+constexpr Seconds kLead{0.015};
 /// but by no more than this share of the time left, as early commitment is what unbalances the end.
 constexpr double kLeadShare = 0.2;
 /// Nor by less than a prompt host takes to react.
 constexpr Seconds kLeastLead{0.5e-3};
+/// Transfers shorter than this are not worth overlapping with a chunk that tries a size.
+constexpr Seconds kWorthOverlapping{5e-3};
 /// With no surprises, the plan is renewed once each device has finished this many chunks.
 constexpr double kChunksPerPlan = 2.0;
 /// A prediction out by this much, as a logarithm, renews the plan at once.
 constexpr double kReplanError = 0.5;
 /// The less a device adds, the less it may put at risk: one with this share of the machine's speed
 /// may use half of the time left.
-constexpr double kMarginalPrice = 0.02;
+constexpr double kMarginalPrice = 0.01;
 /// The width of a device with less than this share of the machine does not constrain the others.
-constexpr double kMinorPrice = 0.1;
-/// A device whose width is not settled needs room for chunks of this many times the largest known.
-constexpr double kUnsettledWidths = 2.0;
+constexpr double kMinorPrice = 0.15;
 /// A device looks ahead fully if its smallest chunk is worth no more than this share of the loop.
-constexpr double kScoutStake = 0.005;
+constexpr double kScoutStake = 0.007;
 /// A slower device counts as having this price, since it could be held up for too long.
 constexpr double kScoutPrice = 0.1;
 
+/// The share of the time left that a device may use.
 double Caution(double price) { return (1 + kMarginalPrice) * price / (price + kMarginalPrice); }
 
 bool Alone(const LoopState& loop) {
@@ -52,27 +53,35 @@ Balancer::Balancer(const LoopState& loop, std::span<const DeviceModel* const> pr
 }
 
 Decision Balancer::Next(const LoopState& loop, size_t device) {
-  const DeviceState& state = loop.devices[device];
   const Gauge& gauge = gauges_[device];
   if (!gauge.measured()) {
-    return state.queued.empty() ? HandOut(loop, device, FirstChunk(loop, device)) : Decision{};
+    return loop.devices[device].queued.empty() ? HandOut(loop, device, FirstChunk(loop, device))
+                                               : Decision{};
   }
   if (Stale(loop)) {
     Replan(loop);
     ShareCores(loop);
   }
   if (gauge.benched()) return {};
-  if (loop.now < workers_[device].resting_until)
-    return {.ask_again = workers_[device].resting_until};
-  if (!state.queued.empty()) {
-    const Backlog& backlog = workers_[device].backlog;
-    // A chunk that tries a size has nothing behind it, unless the link would go idle.
-    if (!gauge.width().settled() && OnTrial(state, gauge) && backlog.overlap() < kLead) return {};
-    const Seconds lead = std::clamp(kLeadShare * (finish_ - loop.now), kLeastLead, kLead);
-    const Seconds due = backlog.End(loop.now) - backlog.overlap() - gauge.latency() - lead;
-    if (loop.now < due) return {.ask_again = due};
-  }
+  const Seconds due = Due(loop, device);
+  if (loop.now < due) return {.ask_again = due};
   return Choose(loop, device);
+}
+
+// Work is committed as late as still keeps the device busy.
+Seconds Balancer::Due(const LoopState& loop, size_t device) const {
+  const DeviceState& state = loop.devices[device];
+  const Gauge& gauge = gauges_[device];
+  const Worker& worker = workers_[device];
+  if (state.queued.empty()) return worker.resting_until;
+  const Seconds overlap = worker.backlog.overlap();
+  // A chunk that tries a size has nothing behind it, unless the link would go idle.
+  if (!gauge.width().settled() && OnTrial(state, gauge) && overlap < kWorthOverlapping) {
+    return Seconds::max();
+  }
+  const Seconds lead = std::clamp(kLeadShare * (finish_ - loop.now), kLeastLead, kLead);
+  return std::max(worker.backlog.End(loop.now) - overlap - gauge.latency() - lead,
+                  worker.resting_until);
 }
 
 // Devices start evenly spaced, which gives each room to find its width and is a first look ahead.
@@ -105,19 +114,19 @@ Decision Balancer::Choose(const LoopState& loop, size_t device) {
     worker.resting_until = loop.now + std::max(kLeadShare * refusal->others, kLeastLead);
     return {.ask_again = worker.resting_until};
   }
-  const Sizer sizer{.loop = loop,
-                    .device = loop.devices[device],
-                    .grid = grid_,
-                    .gauge = gauges_[device],
-                    .plan = plan_[device],
-                    .place = place,
-                    .alone = Alone(loop),
-                    .may_halve = MayHalve(device),
-                    .stays = worker.at && Near(grid_.SpanOf({*worker.at, *worker.at}),
-                                               grid_.SpanOf(Front(place.region, 0))),
-                    .loop_time = finish_,
-                    .slack = Slack(device)};
-  return HandOut(loop, device, Front(place.region, sizer.Size()));
+  const Sizing sizing{.loop = loop,
+                      .device = loop.devices[device],
+                      .grid = grid_,
+                      .gauge = gauges_[device],
+                      .plan = plan_[device],
+                      .place = place,
+                      .alone = Alone(loop),
+                      .may_halve = MayHalve(device),
+                      .stays = worker.at && std::abs(grid_.Position(*worker.at) -
+                                                     grid_.Position(place.region.begin)) < 1,
+                      .loop_time = finish_,
+                      .slack = Slack(device)};
+  return HandOut(loop, device, Front(place.region, ChunkSize(sizing)));
 }
 
 Seconds Balancer::EarliestStart(const LoopState& loop, size_t device) const {
@@ -197,6 +206,7 @@ void Balancer::Observe(const LoopState& loop, const ChunkRecord& chunk) {
   Gauge& gauge = gauges_[chunk.device];
   const double error =
       gauge.Observe(loop, chunk, grid_.SpanOf(chunk.range), plan_[chunk.device].kernel);
+  // The fourth power lets noise pass and makes a real change count at once.
   news_ += std::pow(error / kReplanError, 4) +
            1 / (kChunksPerPlan * static_cast<double>(gauges_.size()));
   workers_[chunk.device].backlog.Restart(chunk);
@@ -224,8 +234,8 @@ void Balancer::ShareCores(const LoopState& loop) {
     if (!loop.devices[device].usable) continue;
     any_cpu |= loop.devices[device].is_cpu;
     // Until its width is known a CPU seems slower, and less of a nuisance, than it is.
-    if (loop.devices[device].is_cpu && !gauge.width().settled()) {
-      if (cores_.share() == 1) return cores_.Forget(loop.now);
+    if (loop.devices[device].is_cpu && !gauge.width().settled() && cores_.share() == 1) {
+      return cores_.Forget(loop.now);
     }
     if (!gauge.measured()) continue;
     kernels[device] = Seconds(Mean(plan_[device].kernel, {0, kCells}) * gauge.core_share() /
@@ -248,12 +258,9 @@ void Balancer::Replan(const LoopState& loop) {
   for (size_t device = 0; device < gauges_.size(); ++device) {
     const DevicePlan& plan = plan_[device];
     if (plan.price == 0) continue;
-    const double width = gauges_[device].width().most();
-    if (plan.price > kMinorPrice) {
-      widest_ =
-          std::max(widest_, width * (gauges_[device].width().settled() ? 1 : kUnsettledWidths));
-    }
     const Gauge& gauge = gauges_[device];
+    const double width = gauge.width().most();
+    if (plan.price > kMinorPrice) widest_ = std::max(widest_, width);
     workers_[device].smallest = {gauge.upload() * width, Seconds(plan.typical_kernel * width),
                                  gauge.download() * width};
     Requeue(loop, device);
@@ -279,8 +286,9 @@ void Balancer::Store(const LoopState& loop, size_t device, DeviceModel& model) c
 }
 
 std::string Balancer::WhyUnused(const LoopState& loop, size_t device) const {
-  if (gauges_[device].benched())
+  if (gauges_[device].benched()) {
     return "its work slowed the other devices' transfers by more than it added";
+  }
   const std::optional<Refusal>& refusal = workers_[device].refusal;
   if (!refusal) {
     const bool unused = !Ran(device) && loop.devices[device].usable && loop.remaining == 0;

@@ -49,9 +49,10 @@ class Balancer {
     Stages smallest;                 ///< Its smallest chunk on typical free work.
     std::optional<uint64_t> at;      ///< Where its last chunk ended.
     std::optional<Refusal> refusal;  ///< The first since it last took a chunk.
-    Seconds resting_until{};
+    Seconds resting_until{};         ///< After a refusal, when the question is worth asking again.
   };
 
+  Seconds Due(const LoopState& loop, size_t device) const;
   Range FirstChunk(const LoopState& loop, size_t device) const;
   Decision Choose(const LoopState& loop, size_t device);
   Seconds EarliestStart(const LoopState& loop, size_t device) const;

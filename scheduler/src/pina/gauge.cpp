@@ -11,10 +11,10 @@ constexpr Seconds kShortestCompile{0.015};
 constexpr Seconds kLongestCompile{0.6};
 /// A first launch's delay is mostly one-off, so it is taken as a latency of at most this.
 constexpr Seconds kFirstLatency{0.5e-3};
-/// A log error beyond this, a factor of 1.4, is a change and not noise.
-constexpr float kSurprise = 0.35F;
+/// A log error beyond this, a factor of 1.2, is a change and not noise.
+constexpr float kSurprise = 0.2F;
 /// Costs this many cells apart are half as likely to be equal as those side by side.
-constexpr double kSameCostCells = 4.0;
+constexpr double kSameCostCells = 7.0;
 /// What is left of the transfer times so far after each chunk: they follow a change in about three.
 constexpr double kTransferMemory = 0.6;
 /// A chunk measures a cell that holds this much of it, or of its fair share if it spans several.
@@ -24,9 +24,22 @@ constexpr double kTrustAfterSurprise = 0.7;
 /// With less trust than this, remembered cells are not stored again.
 constexpr double kLeastTrust = 0.4;
 /// A remembered measurement counts for this much beside a fresh one.
-constexpr float kRememberedWeight = 0.1F;
+constexpr float kRememberedWeight = 0.25F;
 
 float Log(double value) { return std::log(static_cast<float>(value)); }
+
+/// What is left of a log error if the span may really cost as any cell in it, or beside it, does.
+float Unexplained(float error, Span span, const Cells& expected) {
+  const double mean = Mean(expected, span);
+  double least = mean;
+  double most = mean;
+  Span{std::max(span.begin - 1, 0.0), span.end + 1}.ForEachCell(
+      [&](size_t cell, double /*length*/) {
+        least = std::min<double>(least, expected[cell]);
+        most = std::max<double>(most, expected[cell]);
+      });
+  return error - std::clamp(error, Log(least / mean), Log(most / mean));
+}
 
 }  // namespace
 
@@ -35,7 +48,8 @@ bool MayBeCompiling(const DeviceState& device, Seconds excess) {
 }
 
 Gauge::Gauge(const LoopState& loop, const DeviceModel& prior) {
-  if (!prior.measured()) return;
+  // A loop that was one chunk showed no width, so the device still needs a safe start.
+  if (!prior.measured() || prior.shape.empty()) return;
   const auto items = static_cast<double>(loop.items_per_index);
   measured_ = true;
   width_ = Width(prior.width / items, prior.most_width / items, prior.width_settled);
@@ -44,10 +58,10 @@ Gauge::Gauge(const LoopState& loop, const DeviceModel& prior) {
   transferred_ = 1;
   latency_ = prior.latency;
   setup_ = prior.setup;
-  trust_ = prior.shape.empty() ? 0 : 1;
+  trust_ = 1;
   launch_size_.fill(static_cast<float>(std::max(width_.most(), 1.0)));
   for (size_t cell = 0; cell < kCells; ++cell) {
-    const double relative = prior.shape.empty() ? 1 : prior.shape[cell];
+    const double relative = prior.shape[cell];
     if (relative <= 0) continue;
     log_cost_[cell] = Log(prior.kernel.count() * items * relative);
     weight_[cell] = kRememberedWeight;
@@ -89,7 +103,7 @@ double Gauge::Observe(const LoopState& loop, const ChunkRecord& chunk, Span span
     return HUGE_VAL;
   }
   const float error = measured - Log(cost);
-  FollowSpeed(span, measured);
+  FollowSpeed(span, expected, measured);
   Record(sample, expected, error);
   return std::abs(error) + std::abs(Log(std::max(size, width_.likely()) / old_size));
 }
@@ -139,7 +153,7 @@ void Gauge::ObserveWidth(const Sample& sample, const Cells& expected) {
 }
 
 // One surprise is put down to its place. The same surprise in a second place is the device's.
-void Gauge::FollowSpeed(Span span, float measured) {
+void Gauge::FollowSpeed(Span span, const Cells& expected, float measured) {
   double known = 0;
   double cost = 0;
   span.ForEachCell([&](size_t cell, double length) {
@@ -148,7 +162,7 @@ void Gauge::FollowSpeed(Span span, float measured) {
     cost += length * std::exp(log_cost_[cell]);
   });
   if (known <= span.length() / 2) return;
-  const float error = measured - Log(cost / known);
+  const float error = Unexplained(measured - Log(cost / known), span, expected);
   if (chunks_ == 1) return Shift(error, chunks_);  // Data and clocks differ between loops.
   const bool elsewhere = !Near(surprise_.span, span);
   if (std::abs(error) < kSurprise) {

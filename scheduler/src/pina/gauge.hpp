@@ -67,7 +67,7 @@ class Gauge {
 
   void ObserveOverheads(const ChunkRecord& chunk, bool first_of_kind);
   void ObserveWidth(const Sample& sample, const Cells& expected);
-  void FollowSpeed(Span span, float measured);
+  void FollowSpeed(Span span, const Cells& expected, float measured);
   void Shift(float change, uint32_t before_chunk);
   void Record(const Sample& sample, const Cells& expected, float error);
 

@@ -11,13 +11,13 @@ namespace {
 
 /// The share of a cell's dearness that may be peculiar to the device that found it. It sends others
 /// to try what one device finds dear, and is how an advantage is first discovered.
-constexpr float kPeculiar = 0.3F;
+constexpr float kPeculiar = 0.4F;
 /// Dear work goes first, so that the loop ends on work that divides finely.
-constexpr float kDearFirst = 0.1F;
+constexpr float kDearFirst = 0.15F;
 /// Against a place where the device's smallest chunk would use all its slack.
-constexpr float kOverrun = 2.0F;
+constexpr float kOverrun = 1.0F;
 /// A cell that nobody has measured near may cost this many times more than expected.
-constexpr float kUnknownCost = 3.0F;
+constexpr float kUnknownCost = 1.0F;
 /// For going on from the last chunk: above the noise in advantages, so that regions stay whole.
 constexpr double kStay = 0.1;
 /// For the same while measuring a width, which only a far better place should interrupt.
@@ -25,16 +25,16 @@ constexpr double kStayToMeasure = 1.0;
 /// Against cutting a region in two.
 constexpr double kCut = 0.1;
 /// Against a cut that leaves a part too short for the widest device.
-constexpr double kSliver = 1.0;
+constexpr double kSliver = 2.0;
 /// For work in a region that is already too short for the widest device.
-constexpr double kTidy = 0.3;
+constexpr double kTidy = 0.2;
 /// For a place at least `kFarCells` from any work so far, where dear items could hide.
-constexpr double kLookAhead = 1.0;
-constexpr double kFarCells = 8.0;
+constexpr double kLookAhead = 0.8;
+constexpr double kFarCells = 6.0;
 /// A chunk stops at a cell that suits the device this much less than its first.
 constexpr float kDropOff = 0.4F;
 /// A region of this many widths can be run with little waste wherever it is cut.
-constexpr double kRoomyWidths = 2.0;
+constexpr double kRoomyWidths = 1.5;
 
 Cells Appeal(const Plan& plan, const Seeker& seeker) {
   const DevicePlan& own = plan[seeker.device];
@@ -42,16 +42,16 @@ Cells Appeal(const Plan& plan, const Seeker& seeker) {
   const double exposure = (1 - own.price) * (1 - own.price);
   const auto overrun =
       static_cast<float>(kOverrun * exposure * seeker.width / seeker.slack.count());
-  const float distrust = kPeculiar + (1 - kPeculiar) * plan.peculiarity();
-  const float dear_first = kDearFirst * (1 - plan.peculiarity());
+  const float shared = std::max(own.slope, 0.0F);
+  const float distrust = 1 - (1 - kPeculiar) * shared;
   Cells appeal;
   for (size_t cell = 0; cell < kCells; ++cell) {
     const float anyone = plan.confidence()[cell];
     const float known = anyone + distrust * (own.confidence[cell] - anyone);
     const float hearsay = own.others.confidence[cell] - own.confidence[cell];
     appeal[cell] = own.advantage[cell] +
-                   plan.dearness()[cell] * (dear_first + kPeculiar * hearsay) -
-                   overrun * own.pace[cell] * (1 + kUnknownCost * (1 - known));
+                   plan.dearness()[cell] * shared * (kDearFirst + kPeculiar * hearsay) -
+                   overrun * own.worst_pace[cell] * (1 + kUnknownCost * (1 - known));
   }
   return appeal;
 }
@@ -102,7 +102,7 @@ Place ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, con
                            Fit(seeker, region, start) + kLookAhead * seeker.curiosity * remoteness;
       if (score <= best_score) return;
       best_score = score;
-      best = {.region = {start, region.end}, .scouting = remoteness * seeker.curiosity > 0};
+      best.region = {start, region.end};
     };
     consider(region.begin);
     for (size_t cell = whole.first_cell() + 1; grid.Edge(cell) < region.end; ++cell) {

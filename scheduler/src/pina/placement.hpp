@@ -24,7 +24,6 @@ struct Seeker {
 struct Place {
   Range region;           ///< From the chunk's first index to the end of its free region.
   uint64_t good_end = 0;  ///< Where in it the work stops suiting the device.
-  bool scouting = false;  ///< It lies away from all work so far.
 };
 
 /// The best place for the device's next chunk. Some work must be free.

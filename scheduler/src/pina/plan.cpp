@@ -18,11 +18,9 @@ constexpr float kHopelessBid = 10.0F;
 constexpr double kWorstImbalance = 8.0;
 /// The step towards balance, where 1 would be exact for a device with a small share of every cell.
 constexpr double kPriceStep = 1.5;
-/// Devices whose log costs scatter about each other's with this variance, a factor of 1.6, are
-/// taken to share half of their shapes. Noise gives a tenth of it.
-constexpr float kPeculiarScatter = 0.2F;
-/// The belief that shapes are shared starts with this weight, where 1 is a cell measured twice.
-constexpr float kSharedPrior = 0.3F;
+/// A device is believed to share the others' shape with this weight, in squared log cost: noise
+/// does not shake the belief, but two cells whose costs are a factor of 2.7 apart halve it.
+constexpr float kSharedPrior = 0.5F;
 
 float Dot(const Cells& a, const Cells& b) {
   // Independent partial sums, which the compiler may keep in one vector.
@@ -91,25 +89,30 @@ class Podium {
 
 /// A device's measurements against a shape, judged most where the shape is best known.
 struct Fit {
-  float level = 0;     ///< The mean of their differences.
-  float scatter = 0;   ///< The weighted sum of the squares of what that leaves.
-  float evidence = 0;  ///< The sum of the weights.
+  float level = 0;   ///< The mean of their differences.
+  float centre = 0;  ///< The mean of the shape.
+  float slope = 1;   ///< Of the measurements against the shape.
 };
 
 Fit FitTo(const Gauge& gauge, const Interpolation& shape) {
   constexpr float kLeastSay = 1e-6F;  // With no shape at all, the level is the device's mean.
   Cells say;
-  Cells above;
   for (size_t cell = 0; cell < kCells; ++cell) {
     const float confidence = shape.confidence[cell] * shape.confidence[cell];
     say[cell] = gauge.weight()[cell] * (confidence * confidence * confidence + kLeastSay);
-    above[cell] = gauge.log_cost()[cell] - shape.value[cell];
   }
-  Fit fit{.evidence = Sum(say)};
-  fit.level = Dot(say, above) / fit.evidence;
-  for (float& difference : above) difference = (difference - fit.level) * (difference - fit.level);
-  fit.scatter = Dot(say, above);
-  return fit;
+  const float evidence = Sum(say);
+  const float own = Dot(say, gauge.log_cost()) / evidence;
+  const float centre = Dot(say, shape.value) / evidence;
+  Cells x;
+  Cells y;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    x[cell] = shape.value[cell] - centre;
+    y[cell] = gauge.log_cost()[cell] - own;
+    say[cell] *= x[cell];
+  }
+  const float slope = (Dot(say, y) + kSharedPrior) / (Dot(say, x) + kSharedPrior);
+  return {own - centre, centre, std::clamp(slope, -1.0F, 1.0F)};
 }
 
 }  // namespace
@@ -148,8 +151,6 @@ void Plan::FitShape(std::span<const Gauge> gauges) {
   for (size_t device = 0; device < devices_.size(); ++device) {
     if (devices_[device].active) consensus.Add(gauges[device], devices_[device].level, 1);
   }
-  float scatter = 0;
-  float evidence = kSharedPrior;
   // Newcomers go first, so that none is fitted to a level that is about to move.
   for (const bool newcomers : {true, false}) {
     for (size_t device = 0; device < devices_.size(); ++device) {
@@ -159,25 +160,22 @@ void Plan::FitShape(std::span<const Gauge> gauges) {
       plan.others = consensus.Curve();
       const Fit fit = FitTo(gauges[device], plan.others);
       plan.level = fit.level;
-      scatter += fit.scatter;
-      evidence += fit.evidence;
+      plan.centre = fit.centre;
+      plan.slope = fit.slope;
       consensus.Add(gauges[device], plan.level, 1);
     }
   }
   shape_ = consensus.Curve();
-  const float ratio = scatter / (evidence * kPeculiarScatter);
-  peculiarity_ = ratio * ratio / (1 + ratio * ratio);
 }
 
-// A device follows the others' shape as far as shapes are shared. Where it is known to depart from
+// A device follows the others' shape as far as it has so far. Where it is known to depart from
 // that, it is taken to do so nearby too.
-void Plan::Predict(const Gauge& gauge, DevicePlan& device) const {
-  const float mean = Sum(shape_.value) / kCells;
+void Plan::Predict(const Gauge& gauge, DevicePlan& device) {
   Cells borrowed;
   Cells departure;
   for (size_t cell = 0; cell < kCells; ++cell) {
-    const float shared = shape_.value[cell];
-    borrowed[cell] = device.level + shared + peculiarity_ * (mean - shared);
+    borrowed[cell] =
+        device.level + device.centre + device.slope * (device.others.value[cell] - device.centre);
     departure[cell] = gauge.log_cost()[cell] - borrowed[cell];
   }
   const Interpolation own = Interpolate(departure, gauge.weight());
@@ -189,6 +187,13 @@ void Plan::Predict(const Gauge& gauge, DevicePlan& device) const {
     device.kernel[cell] = std::exp(log_cost);
     device.pace[cell] = std::max(device.kernel[cell], link);
     device.log_pace[cell] = std::max(log_cost, log_link);
+  }
+  device.worst_pace = device.pace;
+  for (size_t cell = 1; cell < kCells; ++cell) {
+    device.worst_pace[cell] = std::max(device.pace[cell], device.pace[cell - 1]);
+  }
+  for (size_t cell = 1; cell < kCells; ++cell) {
+    device.worst_pace[cell - 1] = std::max(device.worst_pace[cell - 1], device.pace[cell]);
   }
 }
 

@@ -20,6 +20,7 @@ struct DevicePlan {
   Cells kernel{};       ///< Seconds for one index.
   Cells pace{};         ///< Seconds for one index at the slowest of upload, kernel and download.
   Cells log_pace{};
+  Cells worst_pace{};  ///< Of the cell and its neighbours, whose cost may begin anywhere in it.
   Cells confidence{};  ///< How near each cell is to one that this device has measured.
   Cells advantage{};   ///< The logarithm of the best other device's bid over this one's.
   /// The worth of one second of this device, in seconds of the whole machine. Prices sum to 1.
@@ -27,7 +28,10 @@ struct DevicePlan {
   double typical_kernel = 0;  ///< The mean of `kernel` over the free work that it should get.
   Interpolation others;       ///< The shape according to the other devices.
   float level = 0;            ///< Its log cost above the shared shape.
-  double premium = 1;         ///< Its price over what its mean speed alone would give.
+  float centre = 0;           ///< The mean of `others` where the two were compared.
+  float slope =
+      1;  ///< 1 if it shares their shape, 0 if that says nothing, -1 if it is the reverse.
+  double premium = 1;  ///< Its price over what its mean speed alone would give.
 };
 
 /// Every device's cost in every cell, guessed where it is not measured, and the prices under which
@@ -48,12 +52,10 @@ class Plan {
   const Cells& confidence() const { return shape_.confidence; }
   /// The logarithm of each cell's cost over that of the mean free cell.
   const Cells& dearness() const { return dearness_; }
-  /// How far the devices' shapes differ: 0 if they are one, 1 if none says anything of another.
-  float peculiarity() const { return peculiarity_; }
 
  private:
   void FitShape(std::span<const Gauge> gauges);
-  void Predict(const Gauge& gauge, DevicePlan& device) const;
+  static void Predict(const Gauge& gauge, DevicePlan& device);
   void SetPrices(const Cells& free);
   std::vector<double> Auction(const Cells& free);
   void Rank();
@@ -61,7 +63,6 @@ class Plan {
   std::vector<DevicePlan> devices_;
   Interpolation shape_;  ///< Log cost along the loop, as far as the devices share it.
   Cells dearness_{};
-  float peculiarity_ = 0;
   Cells worth_{};  ///< Seconds of the whole machine for one index.
   Seconds work_{};
 };

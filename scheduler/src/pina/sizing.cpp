@@ -14,42 +14,148 @@ namespace {
 /// The items for each compute unit that fill a device: one work-group of the usual size.
 constexpr double kCpuGroup = 64.0;
 constexpr double kGpuGroup = 256.0;
-/// A GPU starts with this much of that. Less wastes launches; more lets a slow GPU hold up the
-/// loop.
-constexpr double kFirstGpuFill = 1.0;
 /// The slowest of n devices can expect 1/n^2 of a loop; a first chunk is at most this much of that.
 constexpr double kFirstShare = 0.25;
 
 /// What a chunk costs in the host's time and in gaps between launches.
 constexpr Seconds kChunkOverhead{100e-6};
 /// How many chunk times a loop with several devices loses to misplaced and uneven chunks.
-constexpr double kImbalanceChunks = 1.0;
+constexpr double kImbalanceChunks = 2.0;
 /// Shrinking chunks stop at this many overheads, where a further split costs more than it evens.
 constexpr double kShortestOverheads = 4.0;
 /// A chunk takes at most this much of the slack, so that it can be slow and still end in time.
-constexpr double kSlackShare = 0.33;
-/// A look ahead is this much of a normal chunk.
+constexpr double kSlackShare = 0.28;
+/// A chunk in a place that its device knows nothing of is this much of a normal one.
 constexpr double kScoutShare = 0.25;
 
 /// A trial size differs by this factor, the least that can be told through noise,
 constexpr double kTrialStep = 2.0;
 /// or by this once a device is known to have been starved,
-constexpr double kBoldStep = 4.0;
+constexpr double kBoldStep = 3.0;
 /// if that would take at most this much of the slack even were the device already full.
-constexpr double kBoldSlackShare = 0.2;
+constexpr double kBoldSlackShare = 0.15;
 /// A last part may fall short of a whole chunk by this much, rather than be spread over the others.
 constexpr double kShortfall = 0.2;
 /// Chunks of this many of a device's grains are rounded up to whole ones, by a quarter at most.
 constexpr uint64_t kRoundedGrains = 4;
-/// The share of the loop's time that may be staked on finding that half a chunk is enough.
+/// A device that is nearly all of the machine stakes at most this share of the loop's time on
+/// finding that half a chunk is enough.
 constexpr double kHalvingStake = 0.015;
-/// A device with a lower price than this may stake more: its long chunks endanger the others' time.
-constexpr double kHalvingPrice = 0.4;
+/// One with a lower price than this always tries, as its long chunks can keep the others waiting.
+constexpr double kHalvingPrice = 0.8;
 /// A smallest chunk under this much of the best time is small enough.
-constexpr double kHalvingTime = 0.7;
+constexpr double kHalvingTime = 0.5;
 /// Chunks near the width are doubled once at this count, and at each power of two after it, in case
 /// a change of cost hid the true width.
 constexpr uint32_t kFirstRecheck = 8;
+/// But not where transfers are this much of the time: one long chunk would stall the others.
+constexpr double kRecheckExposure = 0.5;
+
+class Sizer : private Sizing {
+ public:
+  explicit Sizer(const Sizing& sizing) : Sizing(sizing) {}
+  uint64_t Size() const;
+
+ private:
+  Seconds Pace() const;
+  double Exposure() const;
+  Seconds BestTime() const;
+  double Filling(double wanted) const;
+  double Fitting(Seconds time, const Cells& paces) const;
+};
+
+// The time for one index at the place.
+Seconds Sizer::Pace() const {
+  const double begin = grid.Position(place.region.begin);
+  const double end = begin + gauge.width().most() / grid.indices_per_cell();
+  return Seconds(Mean(plan.pace, {begin, std::min<double>(end, kCells)}));
+}
+
+// The other two stages over the slowest: the chunk times lost in filling and draining the device.
+double Sizer::Exposure() const {
+  const Stages stages = PredictStages(gauge, plan, grid.SpanOf(Front(place.region, 1)), 1, 1);
+  return stages.exposed() / stages.slowest();
+}
+
+// A loop of time T in chunks of time t loses overhead * T / t to their number and exposure * t to
+// their length. The sum is least at the square root below, so chunks number about sqrt(T).
+Seconds Sizer::BestTime() const {
+  const double exposure = Exposure() + (alone ? 0 : kImbalanceChunks);
+  const Seconds overhead = kChunkOverhead + (device.max_queued == 1 ? gauge.latency() : Seconds{});
+  const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
+  const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place.region).first_cell()];
+  const Seconds share = alone ? best : kSlackShare * slack;
+  const Seconds time = std::min({best * std::max(sure, kScoutShare), share, kLongestChunk});
+  return std::max(time, kShortestOverheads * overhead);
+}
+
+// `wanted`, if that fills the device and no other size is worth a trial.
+double Sizer::Filling(double wanted) const {
+  const Width& width = gauge.width();
+  const double most = width.most();
+  const double filled = std::max(wanted, most);
+  const double last = gauge.last_size();
+  const auto unlike_last = [&](double size) { return Width::Contrast(size, last); };
+  if (OnTrial(device, gauge)) {
+    return width.settled() ? filled : static_cast<double>(device.queued.back().range.size());
+  }
+  if (!stays && width.likely() == 0) return filled;
+
+  const double nominal = NominalWidth(device) / static_cast<double>(loop.items_per_index);
+  const bool idle_cores = device.is_cpu && !width.settled() && most < nominal;
+  const double half = most / kTrialStep;
+  if (may_halve && stays && !idle_cores && unlike_last(half)) return half;
+  if (!width.settled()) {
+    const bool starved = width.likely() > 0 && !device.is_cpu;
+    const double bold = idle_cores ? nominal : starved ? kBoldStep * most : 0;
+    const double larger =
+        std::max({wanted, kTrialStep * most, std::min(bold, kBoldSlackShare * slack / Pace())});
+    return unlike_last(larger) ? larger : filled;
+  }
+  const auto number = static_cast<uint32_t>(gauge.chunks() + device.queued.size());
+  const bool recheck = stays && Exposure() < kRecheckExposure && number >= kFirstRecheck &&
+                       std::has_single_bit(number);
+  return recheck ? std::max(wanted, kTrialStep * most) : filled;
+}
+
+// How many indices from the start of the place take `time`.
+double Sizer::Fitting(Seconds time, const Cells& paces) const {
+  const Span span = grid.SpanOf(place.region);
+  double position = span.begin;
+  double size = 0;
+  for (size_t cell = span.first_cell();; ++cell) {
+    const Seconds pace(paces[cell]);
+    const auto edge = static_cast<double>(cell + 1);
+    const double indices = (edge - position) * grid.indices_per_cell();
+    if (edge >= span.end || cell + 1 == kCells || pace * indices >= time) return size + time / pace;
+    size += indices;
+    time -= pace * indices;
+    position = edge;
+  }
+}
+
+uint64_t Sizer::Size() const {
+  double wanted = Fitting(BestTime(), plan.worst_pace);
+  if (!alone) wanted = std::min(wanted, static_cast<double>(place.good_end - place.region.begin));
+  if (loop.watched) {
+    wanted = std::min(wanted, static_cast<double>(loop.range.size()) / kWatchedChunks);
+  }
+  double size = Filling(wanted);
+
+  // Equal parts leave no remainder, of the region or of the slack, too short to fill the device.
+  const double in_time =
+      alone ? HUGE_VAL : std::max(Fitting(slack, plan.pace), gauge.width().likely());
+  const double limit = std::min(in_time, static_cast<double>(place.region.size()));
+  const double parts = std::max(std::floor(limit / size + kShortfall), 1.0);
+  if (parts == 1 || limit / parts > size) size = limit / parts;
+
+  uint64_t indices = std::max(Truncate(std::ceil(size), place.region.size()), uint64_t{1});
+  if (indices < place.region.size() && indices > kRoundedGrains * device.grain) {
+    indices += std::min((device.grain - indices % device.grain) % device.grain,
+                        place.region.size() - indices);
+  }
+  return indices;
+}
 
 }  // namespace
 
@@ -72,92 +178,13 @@ bool OnTrial(const DeviceState& device, const Gauge& gauge) {
 // A CPU may be thousands of times slower than its neighbour, so it starts with one work-group.
 uint64_t FirstChunkSize(const LoopState& loop, size_t device) {
   const DeviceState& state = loop.devices[device];
-  const double items = state.is_cpu ? kCpuGroup : kFirstGpuFill * NominalWidth(state);
+  const double items = state.is_cpu ? kCpuGroup : NominalWidth(state);
   const auto count = static_cast<double>(std::ranges::count_if(loop.devices, &DeviceState::usable));
   const double most = kFirstShare * static_cast<double>(loop.range.size()) / (count * count);
   const double size = std::min(items / static_cast<double>(loop.items_per_index), most);
   return std::max(Truncate(size, loop.remaining), uint64_t{1});
 }
 
-Seconds Sizer::Pace() const {
-  const double begin = grid.Position(place.region.begin);
-  const double end = begin + gauge.width().most() / grid.indices_per_cell();
-  return Seconds(Mean(plan.pace, {begin, std::min<double>(end, kCells)}));
-}
-
-// A loop of time T in chunks of time t loses overhead * T / t to their number and exposure * t to
-// their length. The sum is least at the square root below, so chunks number about sqrt(T).
-Seconds Sizer::BestTime() const {
-  const Stages stages = PredictStages(gauge, plan, grid.SpanOf(place.region), 1, 1);
-  const double exposure = stages.exposed() / stages.slowest() + (alone ? 0 : kImbalanceChunks);
-  const Seconds overhead = kChunkOverhead + (device.max_queued == 1 ? gauge.latency() : Seconds{});
-  const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
-  const Seconds share = alone ? best : kSlackShare * slack;
-  const Seconds time = std::min({best * (place.scouting ? kScoutShare : 1), share, kLongestChunk});
-  return std::max(time, kShortestOverheads * overhead);
-}
-
-// `wanted`, if that fills the device and no other size is worth a trial.
-double Sizer::Filling(double wanted) const {
-  const Width& width = gauge.width();
-  const double most = width.most();
-  const double filled = std::max(wanted, most);
-  const double last = gauge.last_size();
-  const auto unlike_last = [&](double size) { return Width::Contrast(size, last); };
-  if (OnTrial(device, gauge) || (!stays && width.likely() == 0)) return filled;
-
-  const double nominal = NominalWidth(device) / static_cast<double>(loop.items_per_index);
-  const bool idle_cores = device.is_cpu && !width.settled() && most < nominal;
-  const double half = most / kTrialStep;
-  if (may_halve && stays && !idle_cores && unlike_last(half)) return half;
-  if (!width.settled()) {
-    const bool starved = width.likely() > 0 && !device.is_cpu;
-    const double bold = idle_cores ? nominal : starved ? kBoldStep * most : 0;
-    const double larger =
-        std::max({wanted, kTrialStep * most, std::min(bold, kBoldSlackShare * slack / Pace())});
-    return unlike_last(larger) ? larger : filled;
-  }
-  const auto number = static_cast<uint32_t>(gauge.chunks() + device.queued.size());
-  const bool recheck =
-      stays && gauge.trust() < 1 && number >= kFirstRecheck && std::has_single_bit(number);
-  return recheck ? std::max(wanted, kTrialStep * most) : filled;
-}
-
-// How many indices from the start of the place take `time`.
-double Sizer::Fitting(Seconds time) const {
-  const Span span = grid.SpanOf(place.region);
-  double position = span.begin;
-  double size = 0;
-  for (size_t cell = span.first_cell();; ++cell) {
-    const Seconds pace(plan.pace[cell]);
-    const auto edge = static_cast<double>(cell + 1);
-    const double indices = (edge - position) * grid.indices_per_cell();
-    if (edge >= span.end || cell + 1 == kCells || pace * indices >= time) return size + time / pace;
-    size += indices;
-    time -= pace * indices;
-    position = edge;
-  }
-}
-
-uint64_t Sizer::Size() const {
-  double wanted = Fitting(BestTime());
-  if (!alone) wanted = std::min(wanted, static_cast<double>(place.good_end - place.region.begin));
-  if (loop.watched)
-    wanted = std::min(wanted, static_cast<double>(loop.range.size()) / kWatchedChunks);
-  double size = Filling(wanted);
-
-  // Equal parts leave no remainder, of the region or of the slack, too short to fill the device.
-  const double in_time = alone ? HUGE_VAL : std::max(Fitting(slack), gauge.width().likely());
-  const double limit = std::min(in_time, static_cast<double>(place.region.size()));
-  const double parts = std::max(std::floor(limit / size + kShortfall), 1.0);
-  if (parts == 1 || limit / parts > size) size = limit / parts;
-
-  uint64_t indices = std::max(Truncate(std::ceil(size), place.region.size()), uint64_t{1});
-  if (indices < place.region.size() && indices > kRoundedGrains * device.grain) {
-    indices += std::min((device.grain - indices % device.grain) % device.grain,
-                        place.region.size() - indices);
-  }
-  return indices;
-}
+uint64_t ChunkSize(const Sizing& sizing) { return Sizer(sizing).Size(); }
 
 }  // namespace clutil::detail

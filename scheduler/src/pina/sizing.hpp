@@ -26,8 +26,8 @@ bool OnTrial(const DeviceState& device, const Gauge& gauge);
 /// The size in indices of the first chunk of a device about which nothing is known.
 uint64_t FirstChunkSize(const LoopState& loop, size_t device);
 
-/// Works out the size of a measured device's next chunk. It lives for one decision.
-struct Sizer {
+/// What matters in sizing a measured device's next chunk.
+struct Sizing {
   const LoopState& loop;
   const DeviceState& device;
   const Grid& grid;
@@ -39,14 +39,9 @@ struct Sizer {
   bool stays = false;      ///< The chunk follows on from the device's last.
   Seconds loop_time{};     ///< From the start to the common finish.
   Seconds slack{};  ///< How long its slowest stage may be, for it to end by the common finish.
-
-  /// In indices, at most those of the place's region.
-  uint64_t Size() const;
-
-  Seconds Pace() const;
-  Seconds BestTime() const;
-  double Filling(double wanted) const;
-  double Fitting(Seconds time) const;
 };
+
+/// In indices, at most those of the place's region.
+uint64_t ChunkSize(const Sizing& sizing);
 
 }  // namespace clutil::detail

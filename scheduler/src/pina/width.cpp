@@ -12,15 +12,15 @@ namespace {
 /// Launches closer in size than this ratio say more about noise than about width.
 constexpr double kLeastContrast = 1.5;
 /// A pair that fits worse than this straddles a change of cost, and counts for no more.
-constexpr float kWorstMisfit = 1.5F;
-/// Widths within this of the best are still possible: about the noise in one pair.
-constexpr float kPlausibleMisfit = 0.2F;
+constexpr float kWorstMisfit = 1.0F;
+/// Widths within this of the best are still possible: under one step between candidates.
+constexpr float kPlausibleMisfit = 0.12F;
 /// The charge against widths that an earlier loop ruled out: two clear pairs overturn it.
 constexpr float kRememberedMisfit = 1.0F;
 /// How fast faith in a pair falls with the part of its misfit that no width can explain.
-constexpr float kDistrust = 2.0F;
-/// Widths within this of the best are as good as it.
-constexpr float kTie = 0.05F;
+constexpr float kDistrust = 1.0F;
+/// Widths within this of the best are as good as it; the least of them is taken.
+constexpr float kTie = 0.1F;
 
 }  // namespace
 

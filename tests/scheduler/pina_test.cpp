@@ -1,0 +1,136 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "scheduler/src/random_machine.hpp"
+#include "scheduler/src/scheduler.hpp"
+#include "tests/scheduler/simulated.hpp"
+
+namespace clutil::detail {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+/// The efficiencies of first and second runs.
+class Scores {
+ public:
+  void Add(const Machine& machine) {
+    const Seconds optimum = Optimum(machine);
+    const Simulation first = Cold(machine);
+    cold.push_back(optimum / first.time);
+    warm.push_back(optimum / After(first, machine).time);
+  }
+
+  std::vector<double> cold;
+  std::vector<double> warm;
+};
+
+double Geomean(const std::vector<double>& values) {
+  double logs = 0;
+  for (const double value : values) logs += std::log(value);
+  return std::exp(logs / static_cast<double>(values.size()));
+}
+
+TEST(Pina, ComesNearTheOptimumOnTheNamedMachines) {
+  Scores scores;
+  for (const char* name : {"affinity", "desktop", "eight", "hotspot", "lopsided", "ramp",
+                           "thin-link", "throttled", "twins", "wide"}) {
+    scores.Add(NamedMachine(name));
+  }
+  EXPECT_GT(Geomean(scores.cold), 0.955);
+  EXPECT_GT(std::ranges::min(scores.cold), 0.80);
+  EXPECT_GT(Geomean(scores.warm), 0.98);
+  EXPECT_GT(std::ranges::min(scores.warm), 0.92);
+}
+
+TEST(Pina, ComesNearTheOptimumButNeverPassesItOnRandomMachines) {
+  Scores scores;
+  for (uint64_t seed = 0; seed < 12; ++seed) scores.Add(RandomMachine(seed));
+  EXPECT_GT(Geomean(scores.cold), 0.88);
+  EXPECT_GT(Geomean(scores.warm), 0.93);
+  EXPECT_LT(std::ranges::max(scores.warm), 1.02);  // Noise can be lucky.
+}
+
+TEST(Pina, StartsACpuOnOneGroupWithNothingBehindIt) {
+  const Machine machine{kMillion, {Cpu(1e5), Gpu(1e6)}};
+  Scheduler scheduler(DescribeLoop(machine), PinaPolicy().Make());
+  const auto chunks = scheduler.Assign({});
+  ASSERT_EQ(chunks.size(), 2);
+  EXPECT_EQ(chunks[0].range.size(), 64);
+}
+
+TEST(Pina, LeavesOutADeviceTooSlowToHelpAndSaysWhy) {
+  const Machine machine = NamedMachine("lopsided");
+  const Simulation run = After(After(Cold(machine), machine), machine);
+  EXPECT_THAT(RangesOn(run, 0), IsEmpty());
+  EXPECT_THAT(run.why_unused[0], HasSubstr("too slow to help"));
+  EXPECT_THAT(run.why_unused[1], IsEmpty());
+}
+
+TEST(Pina, FindsDearItemsAtTheVeryEnd) {
+  Machine machine{kMillion, {Cpu(5e5), Gpu(2e6)}};
+  std::vector<double> cost(32, 1);
+  cost.back() = 40;
+  for (SimulatedDevice& device : machine.devices) device.cost = cost;
+  EXPECT_GT(Efficiency(machine, Cold(machine)), 0.95);
+}
+
+TEST(Pina, FollowsADeviceThatSpeedsUp) {
+  Machine machine{kMillion, {Cpu(5e5), Gpu(2e5)}};
+  machine.devices[1].slow_after = Seconds(0.3);
+  machine.devices[1].slow_factor = 0.2;
+  EXPECT_GT(Efficiency(machine, Cold(machine)), 0.96);
+}
+
+TEST(Pina, DoesNotTakeCompilingForSpeed) {
+  for (const bool in_kernel : {true, false}) {
+    Machine machine{kMillion, {Cpu(1e6), Cpu(1e6)}};
+    for (SimulatedDevice& device : machine.devices) {
+      device.compile = Seconds(0.08);
+      device.compiles_in_kernel = in_kernel;
+    }
+    const Simulation first = Cold(machine);
+    EXPECT_LT(first.time, Optimum(machine) + Seconds(0.25));
+    for (SimulatedDevice& device : machine.devices) device.compile = {};
+    EXPECT_GT(Efficiency(machine, After(first, machine)), 0.98);
+  }
+}
+
+TEST(Pina, BalancesBodiesAndLoopsOfFewRows) {
+  const Machine machine = NamedMachine("ramp");
+  EXPECT_GT(Efficiency(machine, Simulate(machine, PinaPolicy(), {.body = true})), 0.93);
+  EXPECT_GT(Efficiency(machine, Simulate(machine, PinaPolicy(), {.items_per_index = 4096})), 0.96);
+}
+
+TEST(Pina, CarriesOnWhenADeviceFails) {
+  const Machine machine = ReadMachine(ReadTestFile("machines/faulty/refuses.json"));
+  EXPECT_GT(Efficiency(machine, Cold(machine)), 0.96);
+}
+
+TEST(Pina, MakesChunksInProportionToTimeAndNotToItems) {
+  const size_t usual = Cold({kMillion, {Cpu(2e5), Gpu(8e5)}}).chunks.size();
+  EXPECT_LT(Cold({1000 * kMillion, {Cpu(2e8), Gpu(8e8)}}).chunks.size(), 2 * usual);
+  EXPECT_LT(Cold({10 * kMillion, {Cpu(2e5), Gpu(8e5)}}).chunks.size(), 5 * usual);
+}
+
+TEST(Pina, FillsAFastWideGpuInAFewLaunches) {
+  Machine machine{uint64_t{1} << 33, {Cpu(3e8), Gpu(1e11)}};
+  machine.devices[0].launch = Seconds(40e-6);
+  machine.devices[1].launch = Seconds(5e-6);
+  machine.devices[1].width = 1e6;
+  EXPECT_GT(Efficiency(machine, Cold(machine)), 0.9);
+}
+
+TEST(Pina, KeepsALoneGpusLaunchesShortAndFew) {
+  const Simulation run = Cold({2 * kMillion, {Gpu(1e6)}});
+  for (const ChunkRecord& chunk : run.chunks) EXPECT_LT(chunk.kernel.busy, Seconds(0.2));
+  EXPECT_LT(run.chunks.size(), 30);
+}
+
+TEST(Pina, CutsAWatchedLoopFinelyEvenOnOneCpu) {
+  EXPECT_GE(Simulate({kMillion, {Cpu(1e9)}}, PinaPolicy(), {.watched = true}).chunks.size(), 30);
+}
+
+}  // namespace
+}  // namespace clutil::detail
