@@ -5,9 +5,9 @@
 namespace clutil::detail {
 
 std::span<const AnyPolicy> BuiltInPolicies() {
-  static const std::array kPolicies{PinaPolicy(),   StaticPolicy(),    DynamicPolicy(),
-                                    GuidedPolicy(), FactoringPolicy(), EgsPolicy()};
-  return kPolicies;
+  static const std::array policies{PinaPolicy(),   StaticPolicy(),    DynamicPolicy(),
+                                   GuidedPolicy(), FactoringPolicy(), EgsPolicy()};
+  return policies;
 }
 
 }  // namespace clutil::detail

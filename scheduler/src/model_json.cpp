@@ -73,7 +73,7 @@ void Read(const Json& json, const char* key, Bounds bounds, Number& number) {
   }
 }
 
-DeviceModel ReadDevice(const Json& json) {
+DeviceModel ReadDeviceModel(const Json& json) {
   DeviceModel model{.name = json.at("name").get<std::string>(),
                     .shape = std::vector<float>(json.at("shape").empty() ? 0 : kCells),
                     .width_settled = json.at("width_settled").get<bool>(),
@@ -128,7 +128,7 @@ LoopModel ReadModel(std::string_view text) {
       throw DamagedModel(fmt::format("\"devices\" is not a list of at most {}", kMostModelDevices));
     }
     LoopModel model;
-    for (const Json& device : devices) model.devices.push_back(ReadDevice(device));
+    for (const Json& device : devices) model.devices.push_back(ReadDeviceModel(device));
     return model;
   } catch (const Json::exception& error) {
     throw DamagedModel(error.what());

@@ -33,7 +33,14 @@ TEST(Memory, RecoversFromOtherData) {
     std::rotate(device.cost.begin(), device.cost.begin() + 14, device.cost.end());
     device.items_per_second /= 3;
   }
-  EXPECT_GT(Efficiency(machine, After(first, machine)), 0.90);
+  EXPECT_GT(Efficiency(machine, After(first, machine)), 0.95);
+}
+
+TEST(Memory, RecoversWhenTheDevicesSwapTheirAdvantages) {
+  Machine machine = NamedMachine("affinity");
+  const Simulation first = Cold(machine);
+  std::swap(machine.devices[0].cost, machine.devices[1].cost);
+  EXPECT_LT(After(first, machine).time, 1.25 * Cold(machine).time);
 }
 
 TEST(Memory, RecoversFromAnotherMachine) {

@@ -20,7 +20,7 @@ constexpr Seconds kLeastLead{0.5e-3};
 /// Transfers shorter than this are not worth overlapping with a chunk that tries a size.
 constexpr Seconds kWorthOverlapping{5e-3};
 /// With no surprises, the plan is renewed once each device has finished this many chunks.
-constexpr double kChunksPerPlan = 2.0;
+constexpr double kChunksPerPlan = 3.0;
 /// A prediction out by this much, as a logarithm, renews the plan at once.
 constexpr double kReplanError = 0.5;
 /// The less a device adds, the less it may put at risk: one with this share of the machine's speed
@@ -108,25 +108,25 @@ Decision Balancer::Choose(const LoopState& loop, size_t device) {
   finish_ = CommonFinish(runners_, plan_.work());
 
   Worker& worker = workers_[device];
-  const Place place = ChoosePlace(loop, grid_, plan_, Seek(loop, device));
+  const Range place = ChoosePlace(loop, grid_, plan_, Seek(loop, device));
   if (const std::optional<Refusal> refusal = Refuse(loop, device, place)) {
     if (!worker.refusal) worker.refusal = refusal;
     worker.resting_until = loop.now + std::max(kLeadShare * refusal->others, kLeastLead);
     return {.ask_again = worker.resting_until};
   }
-  const Sizing sizing{.loop = loop,
-                      .device = loop.devices[device],
-                      .grid = grid_,
-                      .gauge = gauges_[device],
-                      .plan = plan_[device],
-                      .place = place,
-                      .alone = Alone(loop),
-                      .may_halve = MayHalve(device),
-                      .stays = worker.at && std::abs(grid_.Position(*worker.at) -
-                                                     grid_.Position(place.region.begin)) < 1,
-                      .loop_time = finish_,
-                      .slack = Slack(device)};
-  return HandOut(loop, device, Front(place.region, ChunkSize(sizing)));
+  const Sizing sizing{
+      .loop = loop,
+      .device = loop.devices[device],
+      .grid = grid_,
+      .gauge = gauges_[device],
+      .plan = plan_[device],
+      .place = place,
+      .alone = Alone(loop),
+      .may_halve = MayHalve(device),
+      .stays = worker.at && std::abs(grid_.Position(*worker.at) - grid_.Position(place.begin)) < 1,
+      .loop_time = finish_,
+      .slack = Slack(device)};
+  return HandOut(loop, device, Front(place, ChunkSize(sizing)));
 }
 
 Seconds Balancer::EarliestStart(const LoopState& loop, size_t device) const {
@@ -157,14 +157,15 @@ Seeker Balancer::Seek(const LoopState& loop, size_t device) const {
           .widest = widest_,
           .at = workers_[device].at,
           .measuring = measuring,
-          .curiosity =
-              measuring ? 0 : (1 - gauge.trust()) * std::min(1.0, kScoutStake * finish_ / stake),
+          .curiosity = measuring || gauge.remembers_shape()
+                           ? 0
+                           : std::min(1.0, kScoutStake * finish_ / stake),
           .slack = Slack(device)};
 }
 
 // No device takes a chunk that the others would finish sooner.
 std::optional<Balancer::Refusal> Balancer::Refuse(const LoopState& loop, size_t device,
-                                                  const Place& place) {
+                                                  Range place) {
   const Runner own = runners_[device];
   const auto sooner = [&](const Runner& other) {
     return other.price > 0 && other.ready + other.shortest < own.ready + own.shortest;
@@ -173,7 +174,7 @@ std::optional<Balancer::Refusal> Balancer::Refuse(const LoopState& loop, size_t 
 
   const Gauge& gauge = gauges_[device];
   const double width = gauge.width().most();
-  const Range least = Front(place.region, Truncate(width + 1, loop.remaining));
+  const Range least = Front(place, Truncate(width + 1, loop.remaining));
   const Seconds chunk = PredictStages(gauge, plan_[device], grid_.SpanOf(least),
                                       static_cast<double>(least.size()), width)
                             .slowest();

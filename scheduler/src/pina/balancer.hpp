@@ -59,7 +59,7 @@ class Balancer {
   Seconds Slack(size_t device) const;
   bool MayHalve(size_t device) const;
   Seeker Seek(const LoopState& loop, size_t device) const;
-  std::optional<Refusal> Refuse(const LoopState& loop, size_t device, const Place& place);
+  std::optional<Refusal> Refuse(const LoopState& loop, size_t device, Range place);
   Decision HandOut(const LoopState& loop, size_t device, Range range);
   bool Stale(const LoopState& loop) const;
   void ShareCores(const LoopState& loop);

@@ -19,10 +19,9 @@ constexpr double kSameCostCells = 7.0;
 constexpr double kTransferMemory = 0.6;
 /// A chunk measures a cell that holds this much of it, or of its fair share if it spans several.
 constexpr double kLeastCover = 0.34;
-/// What each surprise leaves of the trust in a stored shape: three all but end it.
-constexpr double kTrustAfterSurprise = 0.7;
-/// With less trust than this, remembered cells are not stored again.
-constexpr double kLeastTrust = 0.4;
+/// A stored cell out by this log error, a factor of 2, shows that the stored shape is of other
+/// data.
+constexpr float kRefutation = 0.7F;
 /// A remembered measurement counts for this much beside a fresh one.
 constexpr float kRememberedWeight = 0.25F;
 
@@ -58,7 +57,7 @@ Gauge::Gauge(const LoopState& loop, const DeviceModel& prior) {
   transferred_ = 1;
   latency_ = prior.latency;
   setup_ = prior.setup;
-  trust_ = 1;
+  remembers_shape_ = true;
   launch_size_.fill(static_cast<float>(std::max(width_.most(), 1.0)));
   for (size_t cell = 0; cell < kCells; ++cell) {
     const double relative = prior.shape[cell];
@@ -163,6 +162,9 @@ void Gauge::FollowSpeed(Span span, const Cells& expected, float measured) {
   });
   if (known <= span.length() / 2) return;
   const float error = Unexplained(measured - Log(cost / known), span, expected);
+  if (remembers_shape_ && std::abs(error) > kRefutation && measured_by_[span.first_cell()] == 0) {
+    return ForgetShape();
+  }
   if (chunks_ == 1) return Shift(error, chunks_);  // Data and clocks differ between loops.
   const bool elsewhere = !Near(surprise_.span, span);
   if (std::abs(error) < kSurprise) {
@@ -170,9 +172,15 @@ void Gauge::FollowSpeed(Span span, const Cells& expected, float measured) {
   } else if (elsewhere && error * surprise_.size > 0) {
     Shift(std::abs(error) < std::abs(surprise_.size) ? error : surprise_.size, surprise_.chunk);
     surprise_ = {};
-  } else {
-    if (error * surprise_.size <= 0) surprise_ = {error, span, chunks_};
-    if (measured_by_[span.first_cell()] == 0) trust_ *= kTrustAfterSurprise;
+  } else if (error * surprise_.size <= 0) {
+    surprise_ = {error, span, chunks_};
+  }
+}
+
+void Gauge::ForgetShape() {
+  remembers_shape_ = false;
+  for (size_t cell = 0; cell < kCells; ++cell) {
+    if (measured_by_[cell] == 0) weight_[cell] = 0;
   }
 }
 
@@ -213,8 +221,7 @@ void Gauge::Store(const LoopState& loop, double mean_cost, DeviceModel& model) c
   model.setup = setup_;
   model.shape.assign(kCells, 0);
   for (size_t cell = 0; cell < kCells; ++cell) {
-    const bool stale = measured_by_[cell] == 0 && trust_ < kLeastTrust && last_;
-    if (weight_[cell] == 0 || stale) continue;
+    if (weight_[cell] == 0) continue;
     model.shape[cell] = static_cast<float>(std::exp(log_cost_[cell]) / mean_cost);
   }
 }

@@ -39,8 +39,8 @@ class Gauge {
   const Cells& log_cost() const { return log_cost_; }
   /// How much each cell's measurement says about that cell alone, from 0 to 1.
   const Cells& weight() const { return weight_; }
-  /// How well this loop bears out the stored shape, from 0 to 1; 0 if there is none.
-  double trust() const { return trust_; }
+  /// Whether it has a stored shape that this loop has not refuted.
+  bool remembers_shape() const { return remembers_shape_; }
 
   const Width& width() const { return width_; }
   /// The size of the last chunk measured in this loop, if any.
@@ -68,6 +68,7 @@ class Gauge {
   void ObserveOverheads(const ChunkRecord& chunk, bool first_of_kind);
   void ObserveWidth(const Sample& sample, const Cells& expected);
   void FollowSpeed(Span span, const Cells& expected, float measured);
+  void ForgetShape();
   void Shift(float change, uint32_t before_chunk);
   void Record(const Sample& sample, const Cells& expected, float error);
 
@@ -85,9 +86,9 @@ class Gauge {
   Seconds latency_{};
   Seconds setup_{};
   Seconds idle_since_{};
-  double trust_ = 0;
   double core_share_ = 1;
   uint32_t chunks_ = 0;
+  bool remembers_shape_ = false;
   bool benched_ = false;
   bool measured_ = false;
   bool provisional_ = false;  ///< The only measurement may be mostly compiling.

@@ -15,8 +15,8 @@ constexpr double kRetryDisturbance = 0.15;
 }  // namespace
 
 const DeviceModel& BlankModel() {
-  static const DeviceModel kBlank;
-  return kBlank;
+  static const DeviceModel blank;
+  return blank;
 }
 
 std::vector<const DeviceModel*> MatchDevices(const LoopState& loop, const LoopModel* prior) {

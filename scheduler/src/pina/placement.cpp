@@ -31,8 +31,6 @@ constexpr double kTidy = 0.2;
 /// For a place at least `kFarCells` from any work so far, where dear items could hide.
 constexpr double kLookAhead = 0.8;
 constexpr double kFarCells = 6.0;
-/// A chunk stops at a cell that suits the device this much less than its first.
-constexpr float kDropOff = 0.4F;
 /// A region of this many widths can be run with little waste wherever it is cut.
 constexpr double kRoomyWidths = 1.5;
 
@@ -77,21 +75,12 @@ double Fit(const Seeker& seeker, Range region, uint64_t start) {
   return score - kCut - (room < 1 ? kSliver * (1 - room) : 0);
 }
 
-uint64_t GoodEnd(const Grid& grid, const Cells& appeal, Range region) {
-  size_t cell = grid.SpanOf(region).first_cell();
-  const float least = appeal[cell] - kDropOff;
-  do {
-    ++cell;
-  } while (grid.Edge(cell) < region.end && appeal[cell] >= least);
-  return std::clamp(grid.Edge(cell), region.begin, region.end);
-}
-
 }  // namespace
 
-Place ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker) {
+Range ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker) {
   const Cells appeal = Appeal(plan, seeker);
   const double window = seeker.width / grid.indices_per_cell();
-  Place best{.region = loop.free.front()};
+  Range best = loop.free.front();
   double best_score = -HUGE_VAL;
   for (const Range region : loop.free) {
     const Span whole = grid.SpanOf(region);
@@ -102,14 +91,13 @@ Place ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, con
                            Fit(seeker, region, start) + kLookAhead * seeker.curiosity * remoteness;
       if (score <= best_score) return;
       best_score = score;
-      best.region = {start, region.end};
+      best = {start, region.end};
     };
     consider(region.begin);
     for (size_t cell = whole.first_cell() + 1; grid.Edge(cell) < region.end; ++cell) {
       if (grid.Edge(cell) > region.begin) consider(grid.Edge(cell));
     }
   }
-  best.good_end = GoodEnd(grid, appeal, best.region);
   return best;
 }
 

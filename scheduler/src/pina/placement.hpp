@@ -21,12 +21,8 @@ struct Seeker {
   Seconds slack{};             ///< From when it is free until the common finish.
 };
 
-struct Place {
-  Range region;           ///< From the chunk's first index to the end of its free region.
-  uint64_t good_end = 0;  ///< Where in it the work stops suiting the device.
-};
-
-/// The best place for the device's next chunk. Some work must be free.
-Place ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker);
+/// The best place for the device's next chunk, from its first index to the end of its free region.
+/// Some work must be free.
+Range ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker);
 
 }  // namespace clutil::detail

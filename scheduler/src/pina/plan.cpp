@@ -88,13 +88,13 @@ class Podium {
 };
 
 /// A device's measurements against a shape, judged most where the shape is best known.
-struct Fit {
+struct Regression {
   float level = 0;   ///< The mean of their differences.
   float centre = 0;  ///< The mean of the shape.
   float slope = 1;   ///< Of the measurements against the shape.
 };
 
-Fit FitTo(const Gauge& gauge, const Interpolation& shape) {
+Regression Regress(const Gauge& gauge, const Interpolation& shape) {
   constexpr float kLeastSay = 1e-6F;  // With no shape at all, the level is the device's mean.
   Cells say;
   for (size_t cell = 0; cell < kCells; ++cell) {
@@ -158,7 +158,7 @@ void Plan::FitShape(std::span<const Gauge> gauges) {
       if (!gauges[device].measured() || plan.active == newcomers) continue;
       if (plan.active) consensus.Add(gauges[device], plan.level, -1);
       plan.others = consensus.Curve();
-      const Fit fit = FitTo(gauges[device], plan.others);
+      const Regression fit = Regress(gauges[device], plan.others);
       plan.level = fit.level;
       plan.centre = fit.centre;
       plan.slope = fit.slope;

@@ -66,14 +66,14 @@ class Sizer : private Sizing {
 
 // The time for one index at the place.
 Seconds Sizer::Pace() const {
-  const double begin = grid.Position(place.region.begin);
+  const double begin = grid.Position(place.begin);
   const double end = begin + gauge.width().most() / grid.indices_per_cell();
   return Seconds(Mean(plan.pace, {begin, std::min<double>(end, kCells)}));
 }
 
 // The other two stages over the slowest: the chunk times lost in filling and draining the device.
 double Sizer::Exposure() const {
-  const Stages stages = PredictStages(gauge, plan, grid.SpanOf(Front(place.region, 1)), 1, 1);
+  const Stages stages = PredictStages(gauge, plan, grid.SpanOf(Front(place, 1)), 1, 1);
   return stages.exposed() / stages.slowest();
 }
 
@@ -83,7 +83,7 @@ Seconds Sizer::BestTime() const {
   const double exposure = Exposure() + (alone ? 0 : kImbalanceChunks);
   const Seconds overhead = kChunkOverhead + (device.max_queued == 1 ? gauge.latency() : Seconds{});
   const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
-  const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place.region).first_cell()];
+  const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place).first_cell()];
   const Seconds share = alone ? best : kSlackShare * slack;
   const Seconds time = std::min({best * std::max(sure, kScoutShare), share, kLongestChunk});
   return std::max(time, kShortestOverheads * overhead);
@@ -120,7 +120,7 @@ double Sizer::Filling(double wanted) const {
 
 // How many indices from the start of the place take `time`.
 double Sizer::Fitting(Seconds time, const Cells& paces) const {
-  const Span span = grid.SpanOf(place.region);
+  const Span span = grid.SpanOf(place);
   double position = span.begin;
   double size = 0;
   for (size_t cell = span.first_cell();; ++cell) {
@@ -136,7 +136,6 @@ double Sizer::Fitting(Seconds time, const Cells& paces) const {
 
 uint64_t Sizer::Size() const {
   double wanted = Fitting(BestTime(), plan.worst_pace);
-  if (!alone) wanted = std::min(wanted, static_cast<double>(place.good_end - place.region.begin));
   if (loop.watched) {
     wanted = std::min(wanted, static_cast<double>(loop.range.size()) / kWatchedChunks);
   }
@@ -145,14 +144,14 @@ uint64_t Sizer::Size() const {
   // Equal parts leave no remainder, of the region or of the slack, too short to fill the device.
   const double in_time =
       alone ? HUGE_VAL : std::max(Fitting(slack, plan.pace), gauge.width().likely());
-  const double limit = std::min(in_time, static_cast<double>(place.region.size()));
+  const double limit = std::min(in_time, static_cast<double>(place.size()));
   const double parts = std::max(std::floor(limit / size + kShortfall), 1.0);
   if (parts == 1 || limit / parts > size) size = limit / parts;
 
-  uint64_t indices = std::max(Truncate(std::ceil(size), place.region.size()), uint64_t{1});
-  if (indices < place.region.size() && indices > kRoundedGrains * device.grain) {
-    indices += std::min((device.grain - indices % device.grain) % device.grain,
-                        place.region.size() - indices);
+  uint64_t indices = std::max(Truncate(std::ceil(size), place.size()), uint64_t{1});
+  if (indices < place.size() && indices > kRoundedGrains * device.grain) {
+    indices +=
+        std::min((device.grain - indices % device.grain) % device.grain, place.size() - indices);
   }
   return indices;
 }

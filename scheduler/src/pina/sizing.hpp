@@ -6,7 +6,6 @@
 #include "clutil/scheduler/policy.hpp"
 #include "scheduler/src/pina/cells.hpp"
 #include "scheduler/src/pina/gauge.hpp"
-#include "scheduler/src/pina/placement.hpp"
 #include "scheduler/src/pina/plan.hpp"
 
 namespace clutil::detail {
@@ -33,7 +32,7 @@ struct Sizing {
   const Grid& grid;
   const Gauge& gauge;
   const DevicePlan& plan;
-  const Place& place;
+  Range place;             ///< From `ChoosePlace`.
   bool alone = false;      ///< No other device can be waiting for this one at the end.
   bool may_halve = false;  ///< As `WorthHalving` says.
   bool stays = false;      ///< The chunk follows on from the device's last.
@@ -41,7 +40,7 @@ struct Sizing {
   Seconds slack{};  ///< How long its slowest stage may be, for it to end by the common finish.
 };
 
-/// In indices, at most those of the place's region.
+/// In indices, at most those of the place.
 uint64_t ChunkSize(const Sizing& sizing);
 
 }  // namespace clutil::detail
