@@ -13,7 +13,10 @@ clutil_add_layer(clutil_scheduler
   src/pina/pina.cpp
   src/pina/placement.cpp
   src/pina/plan.cpp
+  src/pina/resident.cpp
+  src/pina/shares.cpp
   src/pina/sizing.cpp
+  src/pina/streaming.cpp
   src/pina/width.cpp
   src/random_machine.cpp
   src/regions.cpp

@@ -26,6 +26,7 @@ struct DeviceModel {
   Seconds kernel{};  ///< For one item of mean cost on the full device; 0 if never measured.
   Seconds upload{};
   Seconds download{};
+  Seconds moving{};  ///< In a resident loop, to bring one item's data over its link.
   /// Each cell's cost relative to `kernel`, or 0 where not measured. Empty if none was.
   std::vector<float> shape;
   double width = 0;            ///< A launch of fewer items most likely takes as long as this many.
@@ -46,6 +47,9 @@ struct DeviceModel {
 /// What runs of one loop have shown, whatever their sizes.
 struct LoopModel {
   std::vector<DeviceModel> devices;
+  /// The time that runs of a resident loop have lost by keeping their split. It is not stored, as
+  /// the split is not.
+  Seconds regret{};
 
   friend bool operator==(const LoopModel&, const LoopModel&) = default;
 };

@@ -35,6 +35,7 @@ void ForEachNumber(Model& model, Visit visit) {
   visit("kernel_s", model.kernel, kTime);
   visit("upload_s", model.upload, kTime);
   visit("download_s", model.download, kTime);
+  visit("moving_s", model.moving, kTime);
   visit("shape", model.shape, kRelativeCost);
   visit("width", model.width, kItems);
   visit("most_width", model.most_width, kItems);

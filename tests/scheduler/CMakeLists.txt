@@ -7,10 +7,11 @@ add_executable(scheduler_test
   one_chunk_test.cpp
   pina_test.cpp
   policy_contract_test.cpp
+  resident_test.cpp
   scheduler_test.cpp
   simulator_test.cpp
   width_test.cpp)
 clutil_configure(scheduler_test)
 target_compile_definitions(scheduler_test PRIVATE CLUTIL_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(scheduler_test PRIVATE clutil_scheduler GTest::gmock_main)
-add_test(NAME scheduler_test COMMAND scheduler_test)
+clutil_add_test(scheduler COMMAND scheduler_test)

@@ -1,106 +1,36 @@
 // PINA, after the policy of that name in Weber's clUtil. docs/pina.md explains it.
-#include <fmt/core.h>
-
-#include <algorithm>
 #include <memory>
-#include <optional>
 
-#include "scheduler/src/learning_policy.hpp"
-#include "scheduler/src/pina/balancer.hpp"
-#include "scheduler/src/pina/memory.hpp"
-#include "scheduler/src/pina/one_chunk.hpp"
+#include "scheduler/src/pina/resident.hpp"
+#include "scheduler/src/pina/streaming.hpp"
 
 namespace clutil {
 namespace detail {
 namespace {
 
-/// If a loop has become this many times dearer, that is put down to its data and not to the devices
-/// that ran it. Otherwise a device that was left out would seem to have become the fastest.
-constexpr double kDearerData = 2.0;
-
-/// Runs a loop as one chunk or hands it to a `Balancer`, and keeps the model between loops.
+/// Takes the form that suits the loop.
 class Pina final : public LearningPolicy {
  public:
   void Recall(const LoopModel& prior) override { prior_ = &prior; }
 
   void Start(const LoopState& loop) override {
-    priors_ = MatchDevices(loop, prior_);
-    if (loop.remaining == 0) return;
-    if (!AnyRetry(loop)) only_device_ = OneChunkDevice(loop, priors_);
-    if (!only_device_) StartBalancing(loop);
+    form_ = loop.resident ? std::make_unique<ResidentPina>() : MakeStreamingPina();
+    if (prior_ != nullptr) form_->Recall(*prior_);
+    form_->Start(loop);
   }
 
-  Decision Next(const LoopState& loop, size_t device) override {
-    if (!balancer_ && !loop.devices[*only_device_].usable) StartBalancing(loop);
-    if (balancer_) return balancer_->Next(loop, device);
-    if (device != only_device_) return {};
-    const DeviceModel& model = *priors_[device];
-    const double items =
-        static_cast<double>(loop.remaining) * static_cast<double>(loop.items_per_index);
-    return {.range = loop.range, .predicted = model.kernel * std::max(items, model.width)};
-  }
-
+  Decision Next(const LoopState& loop, size_t device) override { return form_->Next(loop, device); }
   void Observe(const LoopState& loop, const ChunkRecord& chunk) override {
-    if (balancer_) return balancer_->Observe(loop, chunk);
-    only_chunk_ = chunk;
+    form_->Observe(loop, chunk);
   }
-
-  LoopModel Learned(const LoopState& loop) const override {
-    LoopModel learned = CarryOver(loop, priors_, prior_);
-    std::optional<double> dearer;  // The least change among the devices that ran.
-    for (size_t device = 0; device < priors_.size(); ++device) {
-      DeviceModel& model = learned.devices[device];
-      if (balancer_) balancer_->Store(loop, device, model);
-      if (!balancer_ && Ran(device)) LearnFromOneChunk(loop, *only_chunk_, model);
-      if (!Ran(device) || !priors_[device]->measured()) continue;
-      dearer = std::min(dearer.value_or(HUGE_VAL), model.kernel / priors_[device]->kernel);
-    }
-    for (size_t device = 0; device < priors_.size(); ++device) {
-      DeviceModel& model = learned.devices[device];
-      if (!Ran(device) && dearer > kDearerData) model.kernel *= *dearer;
-      if (!loop.devices[device].usable) continue;
-      const bool cut_back = balancer_ && balancer_->CutBack(device);
-      CountTowardsRetry(loop.now, !Ran(device) || cut_back, model);
-    }
-    return learned;
-  }
-
+  LoopModel Learned(const LoopState& loop) const override { return form_->Learned(loop); }
   std::string WhyUnused(const LoopState& loop, size_t device) const override {
-    if (balancer_) return balancer_->WhyUnused(loop, device);
-    if (!only_device_ || device == only_device_) return {};
-    return "the loop is too short to gain from a second device";
+    return form_->WhyUnused(loop, device);
   }
 
  private:
-  bool Ran(size_t device) const {
-    return balancer_ ? balancer_->Ran(device) : only_chunk_ && only_chunk_->device == device;
-  }
-
-  bool Retries(const LoopState& loop, size_t device) const {
-    return DueForRetry(*priors_[device]) && loop.devices[device].usable &&
-           std::ranges::count_if(loop.devices, &DeviceState::usable) > 1;
-  }
-
-  bool AnyRetry(const LoopState& loop) const {
-    for (size_t device = 0; device < priors_.size(); ++device) {
-      if (Retries(loop, device)) return true;
-    }
-    return false;
-  }
-
-  void StartBalancing(const LoopState& loop) {
-    std::vector<const DeviceModel*> believed = priors_;
-    for (size_t device = 0; device < believed.size(); ++device) {
-      if (Retries(loop, device)) believed[device] = &BlankModel();
-    }
-    balancer_ = std::make_shared<Balancer>(loop, believed);
-  }
-
   const LoopModel* prior_ = nullptr;
-  std::vector<const DeviceModel*> priors_;
-  std::optional<size_t> only_device_;
-  std::optional<ChunkRecord> only_chunk_;
-  std::shared_ptr<Balancer> balancer_;  ///< Never shared: a policy is copied only before it starts.
+  std::shared_ptr<LearningPolicy> form_;  // never shared: a policy is copied only before it starts
 };
 
 }  // namespace

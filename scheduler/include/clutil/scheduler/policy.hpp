@@ -27,6 +27,8 @@ struct DeviceState {
   bool usable = true;     ///< If not, it is never offered work again.
   /// Chunks handed out and not yet finished, oldest first. They hold no measurements yet.
   std::vector<ChunkRecord> queued;
+  /// In a `resident` loop, the indices whose data the last loop left on it, in order.
+  std::vector<Range> home;
 };
 
 /// A running loop as a policy sees it.
@@ -35,6 +37,7 @@ struct LoopState {
   uint64_t grain = 1;            ///< Chunks begin at `range.begin` plus a multiple of this.
   uint64_t items_per_index = 1;  ///< Work-items in one row or plane.
   bool watched = false;          ///< The caller follows progress or may cancel: keep chunks short.
+  bool resident = false;  ///< Its data stays on the devices, so moving work means moving data.
   std::vector<DeviceState> devices;
   Seconds now{};
   std::vector<Range> free;  ///< The regions not handed out: in order, none empty or adjacent.
