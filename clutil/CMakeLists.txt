@@ -1,24 +1,35 @@
 clutil_add_layer(clutil_loops
+  src/array.cpp
   src/body_form.cpp
   src/claims.cpp
-  src/executor/block_pool.cpp
   src/executor/bound_kernel.cpp
   src/executor/cut.cpp
   src/executor/execution.cpp
   src/executor/piece.cpp
   src/executor/pipeline.cpp
-  src/executor/placement.cpp
   src/executor/task_thread.cpp
-  src/executor/transfer.cpp
-  src/executor/whole_cache.cpp
   src/executor/worker.cpp
+  src/host_vector.cpp
   src/kernel_form.cpp
   src/launch/fit.cpp
   src/launch/geometry.cpp
   src/launch/groups.cpp
+  src/launch/host_bytes.cpp
   src/launch/launch.cpp
   src/launch/sliced_array.cpp
   src/launch/type_check.cpp
+  src/memory/array_uses.cpp
+  src/memory/block_pool.cpp
+  src/memory/budget.cpp
+  src/memory/copier.cpp
+  src/memory/copy_threads.cpp
+  src/memory/device_memory.cpp
+  src/memory/placement.cpp
+  src/memory/resident_array.cpp
+  src/memory/scatter.cpp
+  src/memory/transfer.cpp
+  src/memory/whole_cache.cpp
+  src/memory/windows.cpp
   src/model_store.cpp
   src/per_device.cpp
   src/program.cpp
@@ -29,7 +40,8 @@ clutil_add_layer(clutil_loops
   src/program/work_items.cpp
   src/report.cpp
   src/runtime.cpp
-  src/settings.cpp)
+  src/settings.cpp
+  src/view.cpp)
 target_link_libraries(clutil_loops PUBLIC clutil_devices clutil_scheduler Threads::Threads)
 clutil_embed_kernels(clutil_loops HEADER clutil_kernels.hpp NAMESPACE clutil::detail::kernels
                      FILES src/program/work_items.cl)

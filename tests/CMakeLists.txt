@@ -26,5 +26,10 @@ add_subdirectory(devices)
 add_subdirectory(clutil)
 add_subdirectory(docs)
 
+# Only so that clang-tidy knows how to compile it; package/check builds it as a user would.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL package/consumer.cpp)
+set_target_properties(consumer PROPERTIES CXX_SCAN_FOR_MODULES OFF)
+target_link_libraries(consumer PRIVATE clutil::clutil)
+
 clutil_add_test(samples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/samples/check
                 ${PROJECT_BINARY_DIR}/samples)

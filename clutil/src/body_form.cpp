@@ -10,6 +10,7 @@
 #include "clutil/src/executor/pipeline.hpp"
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/launch.hpp"
+#include "clutil/src/memory/array_uses.hpp"
 
 namespace clutil::detail {
 
@@ -17,9 +18,10 @@ namespace clutil::detail {
 class BodyCall {
  public:
   /// `shared_outputs` is held while a launch writes what other chunks write too.
-  BodyCall(Worker& worker, Ticket& ticket, const Geometry& loop, WholeCache& cache,
-           std::mutex& shared_outputs)
-      : worker_(worker),
+  BodyCall(const RuntimeState& runtime, Worker& worker, Ticket& ticket, const Geometry& loop,
+           WholeCache& cache, std::mutex& shared_outputs)
+      : runtime_(runtime),
+        worker_(worker),
         ticket_(ticket),
         loop_(loop),
         cache_(cache),
@@ -47,12 +49,15 @@ class BodyCall {
 
   void RunKernel(const Kernel& kernel, std::vector<Argument> arguments) {
     const size_t device = PositionIn(kernel);
-    const Launch launch(Internals::Of(kernel), loop_, std::move(arguments), device);
+    const RuntimeState& compiler = *Internals::RuntimeOf(kernel);
+    const Launch launch(Internals::Of(kernel), loop_, std::move(arguments), compiler.capacities,
+                        device);
+    const ArrayUses uses(launch, record().range, runtime_);
     DrainQueue();
 
     std::unique_lock lock(shared_outputs_, std::defer_lock);
-    if (launch.whole_output() != nullptr) lock.lock();
-    Pipeline pipeline(launch, device, worker_, record().range, &cache_);
+    if (launch.whole_output(/*or_scattered=*/true) != nullptr) lock.lock();
+    Pipeline pipeline(launch, {device, worker_, record().range, {}, &cache_});
     const auto result = std::make_shared<std::promise<ChunkRecord>>();
     std::future<ChunkRecord> finished = result->get_future();
     const auto done = [result](const ChunkRecord& measured, std::exception_ptr error) {
@@ -62,7 +67,7 @@ class BodyCall {
     const ChunkRecord measured = finished.get();
     if (!lock) lock.lock();
     ticket_.chunk.bytes_up += measured.bytes_up;
-    ticket_.chunk.bytes_down += measured.bytes_down + pipeline.Close(ticket_.stopwatch);
+    ticket_.chunk.bytes_down += measured.bytes_down + pipeline.bound().Close(ticket_.stopwatch);
   }
 
  private:
@@ -83,6 +88,7 @@ class BodyCall {
     return static_cast<size_t>(position - devices.begin());
   }
 
+  const RuntimeState& runtime_;
   Worker& worker_;
   Ticket& ticket_;
   const Geometry& loop_;
@@ -94,8 +100,9 @@ namespace {
 
 class BodyWork final : public Work {
  public:
-  BodyWork(const std::function<void(Chunk&)>& body, const Geometry& loop, size_t devices)
-      : body_(body), loop_(loop), caches_(devices) {}
+  BodyWork(const std::function<void(Chunk&)>& body, const Geometry& loop,
+           const RuntimeState& runtime)
+      : body_(body), loop_(loop), runtime_(runtime), caches_(runtime.devices.size()) {}
 
   // One chunk at a time lets a body reuse its device's scratch memory, on the host too. Its queue
   // stays on the device that it is told of.
@@ -108,7 +115,7 @@ class BodyWork final : public Work {
   bool RunsOnCaller(const WorkerPool& /*pool*/) const override { return false; }
 
   void Submit(Worker& worker, Ticket ticket) noexcept override {
-    BodyCall call(worker, ticket, loop_, caches_[ticket.chunk.device], shared_outputs_);
+    BodyCall call(runtime_, worker, ticket, loop_, caches_[ticket.chunk.device], shared_outputs_);
     std::exception_ptr error = call.Run(body_);
     ticket.done(ticket.chunk, std::move(error));
   }
@@ -118,6 +125,7 @@ class BodyWork final : public Work {
  private:
   const std::function<void(Chunk&)>& body_;
   const Geometry& loop_;
+  const RuntimeState& runtime_;
   std::vector<WholeCache> caches_;
   std::mutex shared_outputs_;
 };
@@ -129,7 +137,7 @@ Report RunBody(const Runtime& runtime, const Loop& loop, const std::function<voi
   const std::shared_ptr<RuntimeState> state = Internals::Of(runtime);
   const LoopSettings& settings = Internals::Of(loop);
   const Geometry geometry = Geometry::Of(settings);
-  BodyWork work(body, geometry, state->devices.size());
+  BodyWork work(body, geometry, *state);
   return Execute(*state, {settings, geometry, stopwatch, "loop"}, work);
 }
 

@@ -55,6 +55,13 @@ std::vector<Device> Adopted(const RuntimeOptions& options) {
   return options.adopt;
 }
 
+// A quarter is left to the driver, the display and the program's own buffers.
+uint64_t CapacityOf(const DeviceInfo& device, const Settings& settings) {
+  const uint64_t usual = device.memory_bytes / 4 * 3;
+  if (device.shares_host_memory) return usual;
+  return std::min(device.memory_bytes, settings.device_memory_limit.value_or(usual));
+}
+
 std::shared_ptr<const CompiledProgram> BuildFor(const RuntimeState& runtime, SourceTree source) {
   return std::make_shared<CompiledProgram>(std::move(source), runtime.devices, runtime.programs);
 }
@@ -67,7 +74,9 @@ RuntimeState::RuntimeState(std::vector<Device> chosen, const Settings& settings)
       programs(Subfolder(settings.cache_dir, "programs")),
       models(settings.models, Subfolder(settings.cache_dir, "models")) {
   for (const Device& device : devices) {
-    pools.push_back(std::make_unique<WorkerPool>(device, host_claims));
+    const uint64_t capacity = capacities.emplace_back(CapacityOf(device.info(), settings));
+    pools.push_back(std::make_unique<WorkerPool>(
+        device, pools.size(), MemoryAmount{capacity, settings.pinned_memory_limit}, host));
   }
 }
 

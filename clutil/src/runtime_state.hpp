@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "clutil/src/claims.hpp"
 #include "clutil/src/executor/worker.hpp"
 #include "clutil/src/model_store.hpp"
 #include "clutil/src/settings.hpp"
@@ -19,7 +18,8 @@ struct RuntimeState {
   const AnyPolicy policy;
   const ProgramCache programs;
   ModelStore models;
-  Claims host_claims;
+  SharedHost host;
+  std::vector<uint64_t> capacities;  ///< The bytes that the library may allocate on each device.
   std::vector<std::unique_ptr<WorkerPool>> pools;  ///< One per device.
 };
 

@@ -17,6 +17,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Four of the largest pieces in flight, twice over. Only what loops need is ever pinned.
+constexpr uint64_t kPinnedMemoryLimit = uint64_t{512} << 20;
+// Below this a pipeline's pieces would be a few pages each.
+constexpr uint64_t kLeastMemoryLimit = 1 << 20;
+
+std::optional<uint64_t> Limit(std::optional<uint64_t> bytes, std::string_view option) {
+  if (!bytes || *bytes >= kLeastMemoryLimit) return bytes;
+  throw Error(fmt::format("the option `{}` is {}; it counts bytes, and must be at least {}", option,
+                          *bytes, kLeastMemoryLimit));
+}
+
 // An empty variable counts as unset, as shells and CI files often leave them so.
 std::optional<std::string> Variable(const char* name) {
   const char* value = std::getenv(name);
@@ -55,6 +66,10 @@ Settings ReadSettings(const RuntimeOptions& options) {
   }
   if (options.policy) settings.policy = *options.policy;
   settings.models = options.models.value_or(Switch("CLUTIL_MODELS", true));
+
+  settings.device_memory_limit = Limit(options.device_memory_limit, "device_memory_limit");
+  settings.pinned_memory_limit =
+      Limit(options.pinned_memory_limit, "pinned_memory_limit").value_or(kPinnedMemoryLimit);
 
   std::error_code ignored;
   settings.cache_dir = fs::absolute(CacheDir(options), ignored);

@@ -14,6 +14,8 @@ struct Settings {
   AnyPolicy policy = PinaPolicy();
   std::filesystem::path cache_dir;  ///< Absolute, or empty for none.
   bool models = true;
+  std::optional<uint64_t> device_memory_limit;
+  uint64_t pinned_memory_limit = 0;
 };
 
 /// The one place that reads the environment. A bad value is an `Error` even where an option

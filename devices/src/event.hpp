@@ -56,6 +56,12 @@ class Event {
 
 inline void Flush(cl_command_queue queue) { Check(clFlush(queue), "flush a queue"); }
 
+/// Waits until a queue has let go of all memory, on a path that is already reporting an error.
+inline void FinishWhateverFailed(cl_command_queue queue) noexcept {
+  // A first failure may be the call's own, and leave the queue running.
+  if (clFinish(queue) != CL_SUCCESS) clFinish(queue);
+}
+
 /// Waits for all commands of a queue, without spinning.
 void Drain(cl_command_queue queue, const Quirks& quirks);
 

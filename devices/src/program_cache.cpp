@@ -72,7 +72,7 @@ std::optional<BuiltProgram> ProgramCache::Load(const Device& device,
     const std::string entry = folder_.Load(key, kCapacityBytes).value_or("");
     const size_t newline = entry.find('\n');
     if (newline == std::string::npos) return std::nullopt;
-    const std::string_view payload = std::string_view(entry).substr(newline + 1);
+    const std::string payload = entry.substr(newline + 1);
     if (entry.substr(0, newline) != Checksum(key, payload)) return std::nullopt;
     const Json json = Json::from_cbor(payload);
     return BuiltProgram{FromBinary(device, json.at("binary").get_binary()),

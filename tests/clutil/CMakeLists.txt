@@ -1,7 +1,9 @@
 add_executable(clutil_test
   access_test.cpp
+  array_test.cpp
   bad_input_test.cpp
   chunk_test.cpp
+  copy_threads_test.cpp
   data_path_test.cpp
   groups_test.cpp
   loop_test.cpp
@@ -11,6 +13,7 @@ add_executable(clutil_test
   property_test.cpp
   report_test.cpp
   runtime_test.cpp
+  view_test.cpp
   work_items_test.cpp)
 clutil_configure(clutil_test)
 target_link_libraries(clutil_test PRIVATE clutil::clutil Boost::headers

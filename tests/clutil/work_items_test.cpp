@@ -80,8 +80,8 @@ TEST_F(WorkItemEmulatedTest, NewSizesAndOffsetsCauseNoBuild) {
   ParallelFor(Loop(64).Offset(1), sizes, Out(y));
   const uint64_t before = Count(&emulator::Counters::builds);
   for (const uint32_t n : {2U, 10U, 20U}) {
-    ParallelFor(n * 64, sizes, Out(y));
-    ParallelFor(Loop(n * 64).Offset(n), sizes, Out(y));
+    ParallelFor(n * size_t{64}, sizes, Out(y));
+    ParallelFor(Loop(n * size_t{64}).Offset(n), sizes, Out(y));
     ParallelFor(Loop(n, n, n).Offset(1), number, Out(y), n, n);
   }
   EXPECT_EQ(Count(&emulator::Counters::builds), before);

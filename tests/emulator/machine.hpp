@@ -48,6 +48,8 @@ struct Device {
   cl_device_id id = nullptr;
   std::array<double, 4> free_at{};  ///< By engine.
   Counters counters;
+  uint64_t live_device_bytes = 0;
+  uint64_t live_pinned_bytes = 0;
 
   bool discrete() const { return link_bytes_per_s > 0; }
   bool Shows(std::string_view kind) const {

@@ -43,7 +43,7 @@ cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void
   const auto reply = [&](auto answer) {
     return Reply(&answer, sizeof answer, capacity, value, size);
   };
-  const Device* device = Find(id);
+  Device* const device = Find(id);
   switch (device != nullptr ? name : 0) {
     case CL_DEVICE_NAME: {
       const std::string text = "emulated " + device->name;
@@ -63,12 +63,42 @@ cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void
       return reply(cl_ulong{device->max_alloc} * (name == CL_DEVICE_GLOBAL_MEM_SIZE ? 4 : 1));
     case kCountersQuery: {
       const std::scoped_lock lock(Shared().mutex);
-      return reply(device->counters);
+      const Counters counters = device->counters;
+      device->counters.device_bytes = device->live_device_bytes;
+      device->counters.pinned_bytes = device->live_pinned_bytes;
+      return reply(counters);
     }
     default:
       break;
   }
   return Shared().cl.clGetDeviceInfo(id, name, capacity, value, size);
+}
+
+void CountAllocation(Device& device, cl_mem buffer, cl_mem_flags flags, size_t size) {
+  const bool pinned = (flags & CL_MEM_ALLOC_HOST_PTR) != 0;
+  uint64_t& live = pinned ? device.live_pinned_bytes : device.live_device_bytes;
+  uint64_t& most = pinned ? device.counters.pinned_bytes : device.counters.device_bytes;
+  most = std::max(most, live += size);
+  ++device.counters.allocations;
+  Shared().allocations[buffer] = {&live, size};
+}
+
+cl_int RetainBuffer(cl_mem buffer) {
+  std::unique_lock lock(Shared().mutex);
+  if (Shared().allocations.contains(buffer)) ++Shared().allocations[buffer].references;
+  lock.unlock();
+  return Shared().cl.clRetainMemObject(buffer);
+}
+
+cl_int ReleaseBuffer(cl_mem buffer) {
+  std::unique_lock lock(Shared().mutex);
+  const auto found = Shared().allocations.find(buffer);
+  if (found != Shared().allocations.end() && --found->second.references == 0) {
+    *found->second.live_bytes -= found->second.bytes;
+    Shared().allocations.erase(found);
+  }
+  lock.unlock();
+  return Shared().cl.clReleaseMemObject(buffer);
 }
 
 cl_mem CreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
@@ -90,7 +120,7 @@ cl_mem CreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* h
   cl_mem buffer = Shared().cl.clCreateBuffer(context, flags, size, host, status);
   const std::scoped_lock lock(Shared().mutex);
   if (crosses_link) device.counters.bytes_up += size;
-  if (!wraps) ++device.counters.allocations;
+  if (!wraps && buffer != nullptr) CountAllocation(device, buffer, flags, size);
   Shared().pinned[buffer] = (flags & CL_MEM_ALLOC_HOST_PTR) != 0 && device.discrete();
   return buffer;
 }
@@ -109,6 +139,8 @@ void InstallObjects(cl_icd_dispatch& table) {
     Unmodelled("clCreateContextFromType");
   };
   table.clCreateBuffer = CreateBuffer;
+  table.clRetainMemObject = RetainBuffer;
+  table.clReleaseMemObject = ReleaseBuffer;
   table.clCreateSubBuffer = [](cl_mem parent, auto... rest) {
     const bool pinned = IsPinned(parent);
     cl_mem buffer = Shared().cl.clCreateSubBuffer(parent, rest...);

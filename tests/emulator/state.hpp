@@ -14,6 +14,12 @@
 
 namespace emulator {
 
+struct Allocation {
+  uint64_t* live_bytes = nullptr;  ///< The total that it counts in.
+  uint64_t bytes = 0;
+  int references = 1;
+};
+
 struct State {
   explicit State(const cl_icd_dispatch& below);
 
@@ -24,6 +30,7 @@ struct State {
   std::map<cl_command_queue, double> queue_end;
   std::map<void*, size_t> mapped_for_write;
   std::map<cl_mem, bool> pinned;  ///< In the host memory of a device that has its own.
+  std::map<cl_mem, Allocation> allocations;
   std::multimap<double, cl_event> gates;
   std::condition_variable new_gate;
 };

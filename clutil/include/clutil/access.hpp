@@ -24,6 +24,9 @@ class Access {
   Access& PerGroup(uint64_t elements) { return Use(Pattern::kPerGroup, elements); }
   /// Any index may touch any element. If the array is written, the loop runs on one device.
   Access& Whole() { return Use(Pattern::kWhole); }
+  /// An output is written anywhere, but no work-group touches an element that another writes. The
+  /// loop is still split: each device has a copy, and the bytes that changed are merged.
+  Access& Scattered() { return Use(Pattern::kScattered); }
   /// `elements_of(indices)` says which elements a range of indices touches. It is called from the
   /// library's threads, one call at a time. The ranges of an output must not overlap.
   Access& Mapped(std::function<Range(Range)> elements_of) {
@@ -55,26 +58,30 @@ class Access {
 
 namespace detail {
 
-template <class R>
-using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<R&>()))>;
-
-template <class R>
-concept ReadableArray = PlainValue<std::remove_const_t<ElementOf<R>>> && requires(R& array) {
-  std::size(array);
-};
-
 /// Excludes constant elements, and temporaries that would take the results with them.
 template <class R>
 concept WritableArray =
     ReadableArray<R> && std::constructible_from<std::span<std::remove_const_t<ElementOf<R>>>, R>;
 
 template <class R>
+concept Input = ReadableArray<R> || LibraryArray<R>;
+
+template <class R>
+concept Output = WritableArray<R> || kWritable<R>;
+
+template <class R>
 ArrayArgument DescribeArray(ArrayArgument::Mode mode, R& array) {
-  using T = std::remove_const_t<ElementOf<R>>;
-  return {.mode = mode,
-          .type = DataTypeOf<T>(),
-          .data = reinterpret_cast<std::byte*>(const_cast<T*>(std::data(array))),
-          .bytes = std::size(array) * sizeof(T)};
+  ArrayArgument described;
+  if constexpr (LibraryArray<R>) {
+    described = array.DescribeArray();
+  } else {
+    using T = std::remove_const_t<ElementOf<R>>;
+    described.type = DataTypeOf<T>();
+    described.data = reinterpret_cast<std::byte*>(const_cast<T*>(std::data(array)));
+    described.bytes = std::size(array) * sizeof(T);
+  }
+  described.mode = mode;
+  return described;
 }
 
 /// An argument with nothing more to be said about it.
@@ -89,20 +96,20 @@ class Described {
 
 }  // namespace detail
 
-/// The kernel only reads this contiguous array.
-template <detail::ReadableArray R>
+/// The kernel only reads this array: a contiguous range, a `View` or an `Array`.
+template <detail::Input R>
 Access In(R&& array) {
   return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kIn, array));
 }
 
 /// The kernel writes every element that its indices own, and reads none first.
-template <detail::WritableArray R>
+template <detail::Output R>
 Access Out(R&& array) {
   return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kOut, array));
 }
 
 /// The kernel reads and writes this array, or writes only some of it.
-template <detail::WritableArray R>
+template <detail::Output R>
 Access InOut(R&& array) {
   return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kInOut, array));
 }

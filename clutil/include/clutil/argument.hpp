@@ -16,6 +16,16 @@
 
 namespace clutil::detail {
 
+class ResidentArray;
+
+/// `count` runs of so many `bytes`, each `pitch` bytes after the one before.
+struct Runs {
+  std::byte* first = nullptr;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  uint64_t pitch = 0;
+};
+
 struct ValueArgument {
   DataType type;
   std::string bytes;
@@ -23,12 +33,15 @@ struct ValueArgument {
 
 struct ArrayArgument {
   enum class Mode : uint8_t { kIn, kOut, kInOut };
-  enum class Pattern : uint8_t { kPerItem, kPerIndex, kPerGroup, kWhole, kMapped };
+  enum class Pattern : uint8_t { kPerItem, kPerIndex, kPerGroup, kWhole, kScattered, kMapped };
 
   Mode mode = Mode::kIn;
   DataType type{};
   std::byte* data = nullptr;
-  uint64_t bytes = 0;
+  uint64_t bytes = 0;      ///< As the kernel sees them.
+  uint64_t run_bytes = 0;  ///< With `pitch_bytes`, the layout of a view; both 0 for other arrays.
+  uint64_t pitch_bytes = 0;
+  ResidentArray* resident = nullptr;  ///< Of an `Array`, whose host memory `data` then is.
   Pattern pattern = Pattern::kPerItem;
   int patterns_given = 0;
   uint64_t elements_each = 0;
@@ -67,6 +80,24 @@ using Argument =
 template <class T>
 concept PlainValue = std::is_trivially_copyable_v<T> && !std::is_pointer_v<T> &&
                      !std::is_null_pointer_v<T> && !std::is_array_v<T>;
+
+template <class R>
+using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<R&>()))>;
+
+template <class R>
+concept ReadableArray = PlainValue<std::remove_const_t<ElementOf<R>>> && requires(R& array) {
+  std::size(array);
+};
+
+/// A `View` or an `Array`.
+template <class R>
+concept LibraryArray = requires(R& array) {
+  array.DescribeArray();
+};
+
+/// Whether a `LibraryArray`, passed as an `R&&`, may be an output.
+template <class R>
+inline constexpr bool kWritable = false;
 
 template <class T>
 std::string BytesOf(const T& value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -33,6 +34,11 @@ struct RuntimeOptions {
   std::optional<std::filesystem::path> cache_dir{};
   /// `CLUTIL_MODELS`. Whether loops learn from earlier ones.
   std::optional<bool> models{};
+  /// The most bytes that loops and `Array`s take on each device that has memory of its own. At
+  /// least 1 MiB; without it, three quarters of the device's memory.
+  std::optional<uint64_t> device_memory_limit{};
+  /// The most bytes pinned to stage transfers for each device. At least 1 MiB; without it, 512 MiB.
+  std::optional<uint64_t> pinned_memory_limit{};
 };
 
 /// Owns the devices, their workers and the caches. Thread-safe; copies share all of it.

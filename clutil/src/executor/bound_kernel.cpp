@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "clutil/src/memory/windows.hpp"
+
 namespace clutil::detail {
 namespace {
 
@@ -14,75 +16,118 @@ void Fold(const ReductionArgument& reduction, std::byte* into, const std::vector
 
 }  // namespace
 
-BoundKernel::BoundKernel(const Launch& launch, size_t device, Worker& worker, WholeCache* cache)
-    : launch_(launch), target_(launch.target(device)), worker_(worker), cache_(cache) {}
+BoundKernel::BoundKernel(const Launch& launch, const Posting& posting)
+    : launch_(launch), target_(launch.target(posting.device)), posting_(posting) {}
 
 BoundKernel::~BoundKernel() {
   if (kernel_) target_.binary->GiveBack(*target_.entry, std::move(kernel_));
 }
 
-void BoundKernel::Open(Range indices, const Stopwatch& stopwatch, ChunkRecord& chunk) {
+void BoundKernel::Open(const Stopwatch& stopwatch, ChunkRecord& chunk) {
   kernel_ = target_.binary->Borrow(*target_.entry);
   SetPlainArguments();
-  const auto exclusive = worker_.pool().Exclusive();
-  Transfer upload(worker_, Transfer::Direction::kUp, stopwatch);
+  const auto exclusive = pool().Exclusive();
+  Transfer upload(worker(), Transfer::Direction::kUp, stopwatch);
   try {
+    // Whole arrays first: they cannot stream, so they must not find the memory taken.
     for (const SlicedArray& array : launch_.arrays()) {
-      std::shared_ptr<const Placement> placement = PlaceOnce(array, indices, upload);
-      if (placement) {
-        lasting_.push_back({&array, placement});
-        SetBuffer(array.index(), placement->buffer(), placement->start());
-      } else {
-        sliced_.push_back(&array);
-      }
+      if (array.whole()) PlaceWhole(array, chunk.range == posting_.indices, upload);
     }
-    upload.Flush();
-    upload.Wait();
+    upload.Complete();
   } catch (...) {
     upload.Abandon();
-    if (cache_ != nullptr) cache_->Clear();
+    if (posting_.cache != nullptr) posting_.cache->Clear();
     throw;
   }
+  PrepareSliced();
   chunk.bytes_up += upload.bytes();
+  for (const Lasting& lasting : lasting_) {
+    const Placement& placement = *lasting.placement;
+    SetBuffer(lasting.array->index(), placement.buffer(), placement.start());
+    chunk.bytes_down += placement.fetched();
+    // Unless it is a copy, what the kernel writes there is the array from now on.
+    if (!placement.copied()) placement.Settle(true);
+  }
+}
+
+void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upload) {
+  const Placement::Request request = RequestFor(array, posting_.indices);
+  Lasting& lasting = lasting_.emplace_back(Lasting{&array, array.scattered() && !alone});
+  const auto keep = [&](Placement placement) {
+    lasting.placement = std::make_shared<Placement>(std::move(placement));
+  };
+  if (!lasting.merged) {
+    if (auto in_place = Placement::InPlace(request)) return keep(std::move(*in_place));
+    lasting.window = ObtainWindow(request);
+    if (lasting.window) return keep(Placement::InWindow(request, *lasting.window, upload));
+  }
+  DeviceMemory& memory = pool().memory();
+  const uint64_t bytes = memory.buffers().Rounded(request.bytes.size());
+  memory.MakeRoom(bytes, pool().position());
+  lasting.grant = memory.budget().Hold(bytes);
+  if (posting_.cache != nullptr && !array.written() && !array.resident()) {
+    lasting.placement = posting_.cache->Get(request, upload);
+  } else {
+    keep(Placement::Copied(request, upload));
+  }
+}
+
+void BoundKernel::PrepareSliced() {
+  const auto at_home = [&](const SlicedArray& array) {
+    const bool known = array.resident() && !posting_.home.empty();
+    return Placement::Request{array, known ? array.Bytes(posting_.home) : Range{}, target_, pool()};
+  };
+  sliced_.reserve(launch_.arrays().size());
+  for (const SlicedArray& array : launch_.arrays()) {
+    if (array.whole() || PlaceAroundHalos(array)) continue;
+    sliced_.push_back({&array, FindWindow(at_home(array))});
+  }
+  // Only now, so that a new window evicts none that this loop is about to use.
+  for (auto& [array, window] : sliced_) {
+    if (!window) window = ObtainWindow(at_home(*array));
+  }
 }
 
 // Slices with halos overlap, so in place they would keep displacing each other. One buffer around
 // them all serves every chunk of the device that gets it; other devices copy their slices.
-std::shared_ptr<const Placement> BoundKernel::PlaceOnce(const SlicedArray& array, Range indices,
-                                                        Transfer& upload) {
-  if (!array.whole() && !array.has_halo()) return nullptr;
-  WorkerPool& pool = worker_.pool();
-  const Range bytes = array.Bytes(indices);
-  if (std::optional<Placement> in_place = Placement::InPlace(array, bytes, target_, pool)) {
-    return std::make_shared<Placement>(std::move(*in_place));
-  }
-  if (!array.whole()) return nullptr;
-  lasting_bytes_ += pool.buffers().Rounded(bytes.size());
-  if (cache_ != nullptr && !array.written()) return cache_->Get(array, target_, pool, upload);
-  return std::make_shared<Placement>(Placement::Copied(array, bytes, target_, pool, upload));
+bool BoundKernel::PlaceAroundHalos(const SlicedArray& array) {
+  if (!array.has_halo()) return false;
+  const Placement::Request request = RequestFor(array, posting_.indices);
+  const ResidentArray* const resident = array.resident();
+  if (resident && !resident->Missing(ResidentArray::kHost, request.bytes).empty()) return false;
+  std::optional<Placement> in_place = Placement::InPlace(request);
+  if (!in_place) return false;
+  lasting_.push_back(
+      {.array = &array, .placement = std::make_shared<Placement>(std::move(*in_place))});
+  return true;
 }
 
 uint64_t BoundKernel::Close(const Stopwatch& stopwatch) {
-  Transfer download(worker_, Transfer::Direction::kDown, stopwatch);
-  try {
-    for (const auto& [array, placement] : lasting_) {
-      if (!array->written()) continue;
-      const auto exclusive = worker_.pool().Exclusive();
-      const Event mapped = placement->Return(*array, worker_, download, {});
-      Flush(worker_.compute_queue());
-      download.Flush();
-      mapped.Wait(worker_.pool().quirks());
-      download.Wait();
-      download.Commit();
+  Transfer download(worker(), Transfer::Direction::kDown, stopwatch);
+  for (const Lasting& lasting : lasting_) {
+    if (!lasting.array->written() || lasting.merged) continue;
+    const auto exclusive = pool().Exclusive();
+    try {
+      const Event mapped = lasting.placement->Return(worker(), download, {});
+      Flush(worker().compute_queue());
+      mapped.Wait(pool().quirks());
+      download.Complete();
+    } catch (...) {
+      worker().Quiesce();
+      lasting.placement->Settle(false);
+      throw;
     }
-  } catch (...) {
-    worker_.Quiesce();
-    throw;
+    lasting.placement->Settle(true);
   }
   for (size_t i = 0; i < shares_.size(); ++i) {
     if (!shares_[i].empty()) Fold(*launch_.reduction(i), launch_.reduction(i)->data, shares_[i]);
   }
   return download.bytes();
+}
+
+const Placement* BoundKernel::CopyToMerge(const SlicedArray& array) const {
+  const auto lasting = std::ranges::find(lasting_, &array, &Lasting::array);
+  return lasting != lasting_.end() && lasting->merged ? lasting->placement.get() : nullptr;
 }
 
 void BoundKernel::SetPlainArguments() const {
@@ -93,7 +138,7 @@ void BoundKernel::SetPlainArguments() const {
     } else if (const auto* local = std::get_if<LocalArgument>(&argument)) {
       SetArgument(i, local->count * local->type.size, nullptr);
     } else if (const auto* own = std::get_if<PerDeviceArgument>(&argument)) {
-      const std::string bytes = own->bytes(worker_.pool().device());
+      const std::string bytes = own->bytes(pool().device());
       if (launch_.signature().parameters[i].is_array()) SetBuffer(i, nullptr, 0);
       SetArgument(i, bytes.size(), bytes.data());
     }

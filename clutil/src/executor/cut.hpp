@@ -12,7 +12,7 @@ inline constexpr size_t kPipelineDepth = 4;
 /// The next piece of a chunk. A policy sizes chunks by time; pieces are sized by memory.
 struct Cut {
   Range indices;
-  size_t depth = kPipelineDepth;  ///< How many such pieces the device has room for at once.
+  MemoryAmount needs;
 };
 
 /// Takes the first piece of `rest`: all of it, unless its copies would be too large.

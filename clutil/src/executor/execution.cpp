@@ -17,7 +17,7 @@ namespace {
 // thread wakes only to pass a message on. The caller keeps the policy's timer and reports progress.
 class Execution {
  public:
-  Execution(RuntimeState& runtime, const Plan& plan, Work& work)
+  Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
       : runtime_(runtime), plan_(plan), work_(work), workers_(runtime.devices.size()) {}
 
   Report Run() {
@@ -27,7 +27,8 @@ class Execution {
     report_.policy = policy.name();
     LoopState loop = DescribeLoop();
     if (!plan_.geometry.empty()) {
-      const std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
+      std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
+      if (plan_.resident) key.insert(0, "resident ");  // its transfers are unlike the same loop's
       const std::shared_ptr<const LoopModel> prior = runtime_.models.Find(key, report_.notes);
       Attempt([&] { Begin(std::move(loop), policy, prior.get()); });
       if (!error_) Supervise();
@@ -46,6 +47,7 @@ class Execution {
         .grain = plan_.geometry.grain,
         .items_per_index = plan_.geometry.items_per_index(),
         .watched = plan_.settings.on_progress || plan_.settings.stop.stop_possible(),
+        .resident = plan_.resident,
     };
     loop.devices.reserve(runtime_.pools.size());
     report_.devices.reserve(runtime_.pools.size());
@@ -203,7 +205,7 @@ class Execution {
   bool Stopping() const { return failed_ || plan_.settings.stop.stop_requested(); }
 
   RuntimeState& runtime_;
-  const Plan& plan_;
+  const LoopPlan& plan_;
   Work& work_;
   std::vector<WorkerPool::Lease> workers_;  // borrowed with a device's first chunk
   std::atomic<bool> failed_ = false;
@@ -220,7 +222,7 @@ class Execution {
 
 }  // namespace
 
-Report Execute(RuntimeState& runtime, const Plan& plan, Work& work) {
+Report Execute(RuntimeState& runtime, const LoopPlan& plan, Work& work) {
   return Execution(runtime, plan, work).Run();
 }
 

@@ -11,16 +11,17 @@
 namespace clutil::detail {
 
 /// A loop as the executor needs it.
-struct Plan {
+struct LoopPlan {
   const LoopSettings& settings;
   const Geometry& geometry;
   Stopwatch stopwatch;         ///< Started when the loop was called.
   std::string name;            ///< For the report, unless the loop has its own.
   std::string model_key;       ///< The same for the model. Empty if such a loop has none.
+  bool resident = false;       ///< As in `LoopState`.
   std::string why_one_device;  ///< Unless empty, only the fastest device runs, for this reason.
 };
 
 /// Runs a loop to its end. However that comes about, no chunk is in flight afterwards.
-Report Execute(RuntimeState& runtime, const Plan& plan, Work& work);
+Report Execute(RuntimeState& runtime, const LoopPlan& plan, Work& work);
 
 }  // namespace clutil::detail

@@ -5,15 +5,27 @@
 
 namespace clutil::detail {
 
-Piece::Piece(BoundKernel& bound, Range indices, const Stopwatch& stopwatch)
+Piece::Piece(BoundKernel& bound, const Cut& cut, const Stopwatch& stopwatch)
     : bound_(bound),
-      indices_(indices),
+      indices_(cut.indices),
       stopwatch_(stopwatch),
+      grant_(bound.pool().memory().budget().Admit(cut.needs)),
       upload_(bound.worker(), Transfer::Direction::kUp, stopwatch),
-      download_(bound.worker(), Transfer::Direction::kDown, stopwatch) {}
+      download_(bound.worker(), Transfer::Direction::kDown, stopwatch) {
+  CountOnCpu(1);
+}
 
 Piece::~Piece() {
-  if (!finished_) bound_.worker().Quiesce();
+  CountOnCpu(-1);
+  if (finished_) return;
+  bound_.worker().Quiesce();
+  if (kernels_.empty()) return;
+  for (const Placement& placement : placements_) placement.Settle(false);
+}
+
+void Piece::CountOnCpu(int pieces) const {
+  WorkerPool& pool = bound_.pool();
+  if (pool.device().info().type == DeviceType::kCpu) pool.memory().host().cpu_pieces += pieces;
 }
 
 void Piece::Start() {
@@ -23,17 +35,21 @@ void Piece::Start() {
   ReturnResults();
 }
 
+Placement Piece::Place(const BoundKernel::Sliced& sliced) {
+  const Placement::Request request = bound_.RequestFor(*sliced.array, indices_);
+  sliced.array->ClaimOutput(request.bytes);
+  if (std::optional<Placement> in_place = Placement::InPlace(request)) return std::move(*in_place);
+  if (sliced.window && sliced.window->Covers(request.bytes)) {
+    return Placement::InWindow(request, *sliced.window, upload_);
+  }
+  return Placement::Copied(request, upload_);
+}
+
 void Piece::PlaceArrays() {
-  WorkerPool& pool = bound_.worker().pool();
   placements_.reserve(bound_.sliced().size());
-  for (const SlicedArray* array : bound_.sliced()) {
-    const Range bytes = array->Bytes(indices_);
-    array->ClaimOutput(bytes);
-    std::optional<Placement> in_place = Placement::InPlace(*array, bytes, bound_.target(), pool);
-    const Placement& placement = placements_.emplace_back(
-        in_place ? std::move(*in_place)
-                 : Placement::Copied(*array, bytes, bound_.target(), pool, upload_));
-    bound_.SetBuffer(array->index(), placement.buffer(), placement.start());
+  for (const BoundKernel::Sliced& sliced : bound_.sliced()) {
+    const Placement& placement = placements_.emplace_back(Place(sliced));
+    bound_.SetBuffer(sliced.array->index(), placement.buffer(), placement.start());
   }
 }
 
@@ -43,7 +59,7 @@ void Piece::PlacePartials() {
     if (reduction == nullptr) continue;
     cl_mem buffer = nullptr;
     if (reduction->bytes > 0) {
-      partials_.push_back({i, bound_.worker().pool().buffers().Take(reduction->bytes),
+      partials_.push_back({i, bound_.pool().memory().buffers().Take(reduction->bytes),
                            std::vector<std::byte>(reduction->bytes)});
       buffer = partials_.back().block->buffer.get();
       upload_.Fill(buffer, reduction->bytes, reduction->identity);
@@ -55,7 +71,7 @@ void Piece::PlacePartials() {
 void Piece::LaunchKernels() {
   const Launch& launch = bound_.launch();
   cl_command_queue queue = bound_.worker().compute_queue();
-  const Event& uploaded = upload_.Flush();
+  const Event uploaded = upload_.Flush();
   for (NdRange grid : CoverRange(launch.loop(), indices_, bound_.target().groups)) {
     launch.encoding().Apply(grid);
     kernels_.push_back(Event::Enqueue("run the kernel", uploaded, clEnqueueNDRangeKernel, queue,
@@ -66,25 +82,23 @@ void Piece::LaunchKernels() {
 }
 
 void Piece::ReturnResults() {
-  for (size_t i = 0; i < placements_.size(); ++i) {
-    const SlicedArray& array = *bound_.sliced()[i];
-    if (!array.written()) continue;
-    Event mapped = placements_[i].Return(array, bound_.worker(), download_, kernels_.back());
+  for (const Placement& placement : placements_) {
+    Event mapped = placement.Return(bound_.worker(), download_, kernels_.back());
     if (mapped) mapped_ = std::move(mapped);
   }
   for (Partial& partial : partials_) {
-    download_.Copy(partial.result, partial.block->buffer.get(), 0, kernels_.back());
+    download_.Copy(HostBytes::Of(partial.result), partial.block->buffer.get(), 0, kernels_.back());
   }
   if (mapped_) Flush(bound_.worker().compute_queue());
   download_.Flush();
 }
 
 void Piece::Finish(ChunkRecord& chunk, Clock::time_point idle_since) {
-  const Quirks& quirks = bound_.worker().pool().quirks();
+  const Quirks& quirks = bound_.pool().quirks();
   // The last command first, so that this thread wakes once.
   download_.Wait();
   mapped_.Wait(quirks);
-  for (auto kernel = kernels_.rbegin(); kernel != kernels_.rend(); ++kernel) kernel->Wait(quirks);
+  for (size_t i = kernels_.size(); i > 0; --i) kernels_[i - 1].Wait(quirks);
   upload_.Wait();
   finished_ = true;
 
@@ -94,7 +108,12 @@ void Piece::Finish(ChunkRecord& chunk, Clock::time_point idle_since) {
     Extend(chunk.kernel, stopwatch_.StageOf(period));
     idle_since = period.end;
   }
+  upload_.Commit();
   download_.Commit();
+  for (const Placement& placement : placements_) {
+    placement.Settle(true);
+    chunk.bytes_down += placement.fetched();
+  }
   for (Partial& partial : partials_) bound_.Accumulate(partial.index, std::move(partial.result));
   Extend(chunk.upload, upload_.stage());
   Extend(chunk.download, download_.stage());

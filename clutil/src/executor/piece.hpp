@@ -5,15 +5,17 @@
 #include <vector>
 
 #include "clutil/src/executor/bound_kernel.hpp"
-#include "clutil/src/executor/placement.hpp"
-#include "clutil/src/executor/transfer.hpp"
+#include "clutil/src/executor/cut.hpp"
+#include "clutil/src/memory/placement.hpp"
+#include "clutil/src/memory/transfer.hpp"
 
 namespace clutil::detail {
 
 /// One pass through a device: upload, kernel, download. A chunk is one or more of these.
 class Piece {
  public:
-  Piece(BoundKernel& bound, Range indices, const Stopwatch& stopwatch);
+  /// Waits until the device has room for it.
+  Piece(BoundKernel& bound, const Cut& cut, const Stopwatch& stopwatch);
   Piece(const Piece&) = delete;
   Piece& operator=(const Piece&) = delete;
   /// Unless `Finish` succeeded, first waits until the device has let go of the piece's memory.
@@ -32,6 +34,8 @@ class Piece {
     std::vector<std::byte> result;
   };
 
+  void CountOnCpu(int pieces) const;
+  Placement Place(const BoundKernel::Sliced& sliced);
   void PlaceArrays();
   void PlacePartials();
   void LaunchKernels();
@@ -40,9 +44,10 @@ class Piece {
   BoundKernel& bound_;
   Range indices_;
   const Stopwatch& stopwatch_;
+  Budget::Grant grant_;
   Transfer upload_;
   Transfer download_;
-  std::vector<Placement> placements_;  // one for each of `bound_.sliced()`
+  std::vector<Placement> placements_;
   std::vector<Partial> partials_;
   boost::container::static_vector<Event, 3> kernels_;
   Event mapped_;

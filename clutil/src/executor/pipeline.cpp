@@ -17,10 +17,6 @@ struct Pipeline::Passage {
   std::exception_ptr collect_error;
 };
 
-Pipeline::Pipeline(const Launch& launch, size_t device, Worker& worker, Range indices,
-                   WholeCache* cache)
-    : bound_(launch, device, worker, cache), indices_(indices) {}
-
 void Pipeline::Submit(Ticket ticket) noexcept {
   const Range indices = ticket.chunk.range;
   const auto passage = std::make_shared<Passage>(Passage{std::move(ticket), indices});
@@ -41,7 +37,7 @@ void Pipeline::Open(Ticket& ticket) {
   if (!std::exchange(opened_, true)) {
     try {
       const Seconds start = ticket.stopwatch.Now();
-      bound_.Open(indices_, ticket.stopwatch, ticket.chunk);
+      bound_.Open(ticket.stopwatch, ticket.chunk);
       ticket.chunk.setup = ticket.stopwatch.Now() - start;
     } catch (...) {
       cannot_open_ = std::current_exception();
@@ -54,14 +50,14 @@ void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
   Worker& worker = bound_.worker();
   worker.UseComputeUnits(passage->ticket.chunk.compute_units);
   for (Range rest = passage->indices; !rest.empty();) {
-    const Cut cut = CutPiece(bound_, rest);
-    rest.begin = cut.indices.end;
     {
       std::unique_lock lock(mutex_);
-      collected_.wait(lock, [&] { return in_flight_ < cut.depth; });
+      collected_.wait(lock, [&] { return in_flight_ < kPipelineDepth; });
     }
+    const Cut cut = CutPiece(bound_, rest);
+    rest.begin = cut.indices.end;
     const auto exclusive = worker.pool().Exclusive();
-    auto piece = std::make_unique<Piece>(bound_, cut.indices, passage->ticket.stopwatch);
+    auto piece = std::make_unique<Piece>(bound_, cut, passage->ticket.stopwatch);
     piece->Start();
 
     const bool alone = passage->ticket.wait_here && cut.indices == passage->indices;

@@ -14,14 +14,11 @@ namespace clutil::detail {
 /// and downloads overlap and it never waits for the host.
 class Pipeline {
  public:
-  /// All chunks will lie within `indices`.
-  Pipeline(const Launch& launch, size_t device, Worker& worker, Range indices,
-           WholeCache* cache = nullptr);
+  Pipeline(const Launch& launch, const Posting& posting) : bound_(launch, posting) {}
 
   /// Returns once the last piece is enqueued; the worker's collector does the rest.
   void Submit(Ticket ticket) noexcept;
-  /// See `BoundKernel::Close`.
-  uint64_t Close(const Stopwatch& stopwatch) { return bound_.Close(stopwatch); }
+  BoundKernel& bound() { return bound_; }
 
  private:
   struct Passage;
@@ -32,7 +29,7 @@ class Pipeline {
   void Conclude(Passage& passage) const;
 
   BoundKernel bound_;
-  Range indices_;
+
   bool opened_ = false;
   std::exception_ptr cannot_open_;
   Clock::time_point idle_since_;

@@ -27,7 +27,7 @@ class Work {
  public:
   virtual ~Work() = default;
 
-  /// Sets a device's `grain` and `max_queued`, or returns why it cannot take part.
+  /// Sets what a device's state owes to the work, or returns why it cannot take part.
   virtual std::string Admit(size_t device, DeviceState& state) const = 0;
   /// Whether a loop of a single chunk on that device may be run by the thread that called it.
   virtual bool RunsOnCaller(const WorkerPool& pool) const = 0;

@@ -8,12 +8,6 @@
 namespace clutil::detail {
 namespace {
 
-// Two full pipelines. Pinned memory cannot be paged out, so the system has little to spare.
-constexpr uint64_t kStagingCapacity = uint64_t{256} << 20;
-
-// The rest is left to the driver, the display and the program's own buffers.
-uint64_t BufferCapacity(const DeviceInfo& device) { return device.memory_bytes / 4 * 3; }
-
 bool CanDivide(const Device& device, const Quirks& quirks) {
   return quirks.borrows_sub_devices && device.info().compute_units > 1 &&
          Query<cl_uint>(clGetDeviceInfo, device.id(), CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1 &&
@@ -40,18 +34,16 @@ void Worker::UseComputeUnits(uint32_t count) {
 
 void Worker::Quiesce() const noexcept {
   for (cl_command_queue queue : {upload_queue(), compute_queue(), download_queue()}) {
-    // A first failure may be the call's own, and leave the queue running.
-    if (clFinish(queue) != CL_SUCCESS) clFinish(queue);
+    FinishWhateverFailed(queue);
   }
 }
 
-WorkerPool::WorkerPool(Device device, Claims& host_claims)
+WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit, SharedHost& host)
     : device_(std::move(device)),
       quirks_(QuirksOf(device_.info())),
       divisible_(CanDivide(device_, quirks_)),
-      host_claims_(host_claims),
-      buffers_(device_, BlockPool::Memory::kDevice, BufferCapacity(device_.info())),
-      staging_(device_, BlockPool::Memory::kPinned, kStagingCapacity) {
+      position_(position),
+      memory_(device_, limit, host) {
   idle_.push_back(std::make_unique<Worker>(*this));
 }
 

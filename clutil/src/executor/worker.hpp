@@ -9,9 +9,9 @@
 
 #include "clutil/devices/device.hpp"
 #include "clutil/devices/queue.hpp"
-#include "clutil/src/claims.hpp"
-#include "clutil/src/executor/block_pool.hpp"
+
 #include "clutil/src/executor/task_thread.hpp"
+#include "clutil/src/memory/device_memory.hpp"
 #include "devices/src/quirks.hpp"
 
 namespace clutil::detail {
@@ -55,16 +55,15 @@ class WorkerPool {
   };
   using Lease = std::unique_ptr<Worker, GiveBack>;
 
-  /// `host_claims` holds the addresses that any device of the runtime is using in place.
-  WorkerPool(Device device, Claims& host_claims);
+  WorkerPool(Device device, size_t position, MemoryAmount limit, SharedHost& host);
 
+  /// Among the runtime's devices.
+  size_t position() const { return position_; }
   const Device& device() const { return device_; }
   const Quirks& quirks() const { return quirks_; }
   bool shares_memory() const { return device_.info().shares_host_memory; }
   bool divisible() const { return divisible_; }
-  BlockPool& buffers() { return buffers_; }
-  BlockPool& staging() { return staging_; }
-  Claims& host_claims() const { return host_claims_; }
+  DeviceMemory& memory() { return memory_; }
 
   Lease Borrow();
   /// Held around every use of a device that only one thread may drive; otherwise empty.
@@ -80,9 +79,8 @@ class WorkerPool {
   Device device_;
   Quirks quirks_;
   bool divisible_;
-  Claims& host_claims_;
-  BlockPool buffers_;
-  BlockPool staging_;
+  size_t position_;
+  DeviceMemory memory_;
   std::recursive_mutex exclusive_;
   std::mutex mutex_;
   std::map<uint32_t, std::unique_ptr<_cl_device_id, ReleaseDevice>> sub_devices_;

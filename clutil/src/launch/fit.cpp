@@ -49,7 +49,8 @@ std::string WhyMemoryUnfit(const Launch& launch, size_t position, const DeviceIn
   uint64_t total = 0;
   const auto why = [&](size_t index, uint64_t bytes, std::string_view need) -> std::string {
     const Parameter& parameter = launch.signature().parameters[index];
-    const uint64_t room = std::min(LargestBuffer(parameter, device), device.memory_bytes - total);
+    const uint64_t room =
+        std::min(LargestBuffer(parameter, device), launch.capacity(position) - total);
     total += bytes;
     if (bytes <= room) return {};
     return fmt::format("{} needs {} bytes {}, and it has room for {}", parameter.name, bytes, need,

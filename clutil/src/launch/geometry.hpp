@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
 #include "clutil/loop.hpp"
-#include "clutil/scheduler/range.hpp"
+#include "scheduler/src/regions.hpp"
 
 namespace clutil::detail {
 
@@ -42,15 +41,9 @@ struct Geometry {
   uint64_t Padded(uint32_t dimension) const;
 };
 
-constexpr Range Intersection(Range a, Range b) {
-  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) {
+  return DivideRoundingUp(value, unit) * unit;
 }
-
-constexpr uint64_t DivideUp(uint64_t value, uint64_t unit) {
-  return value / unit + (value % unit != 0 ? 1 : 0);
-}
-
-constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return DivideUp(value, unit) * unit; }
 
 constexpr uint64_t RoundDown(uint64_t value, uint64_t unit) { return value - value % unit; }
 

@@ -27,23 +27,20 @@ bool NeedsFixedGroup(const Argument& argument) {
 
 struct Footprint {
   size_t index;
-  Range addresses;
+  HostBytes host;
   bool written;
 };
-
-Range Addresses(const std::byte* data, Range bytes) {
-  const auto start = reinterpret_cast<uintptr_t>(data);
-  return {start + bytes.begin, start + bytes.end};
-}
 
 }  // namespace
 
 Launch::Launch(std::shared_ptr<const CompiledKernel> kernel, const Geometry& loop,
-               std::vector<Argument> arguments, std::optional<size_t> only_device)
+               std::vector<Argument> arguments, std::span<const uint64_t> capacities,
+               std::optional<size_t> only_device)
     : kernel_(std::move(kernel)),
       loop_(loop),
       encoding_(kernel_->program().use(), loop),
       arguments_(std::move(arguments)),
+      capacities_(capacities),
       builds_(kernel_->program().For(encoding_.options())) {
   FindTargets(only_device);
   RequireTarget();
@@ -156,17 +153,17 @@ void Launch::CheckOverlaps() const {
   std::vector<Footprint> footprints;
   footprints.reserve(arguments_.size());
   for (const SlicedArray& array : arrays_) {
-    footprints.push_back({array.index(), Addresses(array.data(), array.extent()), array.written()});
+    footprints.push_back({array.index(), array.Host(array.extent()), array.written()});
   }
   for (size_t i = 0; i < arguments_.size(); ++i) {
     if (const ReductionArgument* sum = reduction(i)) {
-      footprints.push_back({i, Addresses(sum->data, {0, sum->bytes}), true});
+      footprints.push_back({i, {sum->data, {0, sum->bytes}}, true});
     }
   }
   for (const Footprint& output : footprints) {
     for (const Footprint& other : footprints) {
       if (!output.written || output.index == other.index) continue;
-      if (Intersection(output.addresses, other.addresses).empty()) continue;
+      if (!MayOverlap(output.host, other.host)) continue;
       RejectArgument(signature(), output.index,
                      fmt::format("is an output that overlaps argument {} ({}); use separate "
                                  "arrays, or one parameter passed as InOut",
@@ -185,9 +182,10 @@ void Launch::RequireTarget() const {
   throw Error(message);
 }
 
-const SlicedArray* Launch::whole_output() const {
-  const auto found = std::ranges::find_if(
-      arrays_, [](const SlicedArray& array) { return array.whole() && array.written(); });
+const SlicedArray* Launch::whole_output(bool or_scattered) const {
+  const auto found = std::ranges::find_if(arrays_, [&](const SlicedArray& array) {
+    return array.whole() && array.written() && (or_scattered || !array.scattered());
+  });
   return found == arrays_.end() ? nullptr : &*found;
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,8 @@ class Launch {
 
   /// For a chunk of a body, `only_device` is where it runs, and the loop's grain is already fixed.
   Launch(std::shared_ptr<const CompiledKernel> kernel, const Geometry& loop,
-         std::vector<Argument> arguments, std::optional<size_t> only_device = std::nullopt);
+         std::vector<Argument> arguments, std::span<const uint64_t> capacities,
+         std::optional<size_t> only_device = std::nullopt);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
 
@@ -47,7 +49,10 @@ class Launch {
     return std::get_if<ReductionArgument>(&arguments_[index]);
   }
   /// An output that any index may write anywhere, which confines the loop to one device; or null.
-  const SlicedArray* whole_output() const;
+  /// A `Scattered` one counts only if asked for.
+  const SlicedArray* whole_output(bool or_scattered = false) const;
+  /// What the library may allocate on a device.
+  uint64_t capacity(size_t device) const { return capacities_[device]; }
 
  private:
   void FindTargets(std::optional<size_t> only_device);
@@ -61,6 +66,7 @@ class Launch {
   Geometry loop_;
   LoopEncoding encoding_;
   std::vector<Argument> arguments_;
+  std::span<const uint64_t> capacities_;
   std::shared_ptr<const CompiledProgram::Outcomes> builds_;
   std::vector<Target> targets_;
   const Signature* signature_ = nullptr;

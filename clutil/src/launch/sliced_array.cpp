@@ -37,7 +37,8 @@ SlicedArray::SlicedArray(const ArrayArgument& array, const Signature& kernel, si
 
 void SlicedArray::CheckPattern() const {
   if (array_.patterns_given > 1)
-    Reject("may have only one of PerIndex, PerGroup, Whole and Mapped");
+    Reject("may have only one of PerIndex, PerGroup, Whole, Scattered and Mapped");
+  if (scattered() && !written()) Reject("is Scattered, which only an output may be; use Whole");
   if (has_halo() && written()) {
     Reject("has a Halo, which only an In may have; write to a second array");
   }
@@ -62,7 +63,7 @@ void SlicedArray::CheckLength() const {
 
 void SlicedArray::SampleMap() const {
   const Range all = loop_.indices();
-  const uint64_t step = RoundUp(DivideUp(all.size(), kTrialChunks), loop_.grain);
+  const uint64_t step = RoundUp(DivideRoundingUp(all.size(), kTrialChunks), loop_.grain);
   std::vector<Range> slices;
   for (uint64_t begin = all.begin; begin < all.end; begin += step) {
     ClaimOutput(slices.emplace_back(Bytes({begin, std::min(all.end, begin + step)})));
@@ -75,7 +76,7 @@ Range SlicedArray::Owned(Range indices) const {
   if (per_group()) {
     const uint64_t group = loop_.group[loop_.split()];
     indices = {(std::max(indices.begin, loop_.first) - loop_.first) / group,
-               DivideUp(indices.end - loop_.first, group)};
+               DivideRoundingUp(indices.end - loop_.first, group)};
   } else if (array_.pattern == Pattern::kPerItem) {
     each = loop_.items_per_index();
   }

@@ -6,6 +6,7 @@
 #include "clutil/argument.hpp"
 #include "clutil/src/claims.hpp"
 #include "clutil/src/launch/geometry.hpp"
+#include "clutil/src/launch/host_bytes.hpp"
 #include "devices/src/signature.hpp"
 
 namespace clutil::detail {
@@ -20,15 +21,23 @@ class SlicedArray {
 
   size_t index() const { return index_; }
   const Parameter& parameter() const { return kernel_.parameters[index_]; }
-  std::byte* data() const { return array_.data; }
-  bool read() const { return array_.mode != ArrayArgument::Mode::kOut; }
+  /// Null unless it is an `Array`.
+  ResidentArray* resident() const { return array_.resident; }
+  HostBytes Host(Range bytes) const {
+    return {array_.data, bytes, array_.run_bytes, array_.pitch_bytes};
+  }
+  bool read() const { return array_.mode != ArrayArgument::Mode::kOut || scattered(); }
   bool written() const { return array_.mode != ArrayArgument::Mode::kIn; }
-  bool whole() const { return array_.pattern == Pattern::kWhole; }
+  bool whole() const { return array_.pattern == Pattern::kWhole || scattered(); }
+  bool scattered() const { return array_.pattern == Pattern::kScattered; }
   bool mapped() const { return array_.pattern == Pattern::kMapped; }
   bool per_group() const { return array_.pattern == Pattern::kPerGroup; }
   bool has_halo() const { return array_.halo_before != 0 || array_.halo_after != 0; }
   /// Whether a kernel can use the array where it lies.
-  bool aligned() const { return reinterpret_cast<uintptr_t>(data()) % element_.alignment == 0; }
+  bool usable_in_place() const {
+    return array_.run_bytes == array_.pitch_bytes &&
+           reinterpret_cast<uintptr_t>(array_.data) % element_.alignment == 0;
+  }
 
   /// The bytes that these indices touch.
   Range Bytes(Range indices) const;

@@ -45,3 +45,7 @@ kernel void sample(read_only image2d_t image, sampler_t sampler, global const in
                    global int* y) {
   y[I] = read_imagei(image, sampler, (int2)(I, 0)).x + bias[0];
 }
+
+kernel void transpose(global const int* x, global int* y, int width, int height) {
+  y[I * height + get_global_id(1)] = x[get_global_id(1) * width + I];
+}

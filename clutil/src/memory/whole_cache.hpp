@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "clutil/src/executor/placement.hpp"
+#include "clutil/src/memory/placement.hpp"
 
 namespace clutil::detail {
 
@@ -12,8 +12,7 @@ namespace clutil::detail {
 /// sent once per loop. A body may reuse an address for other data, so contents are compared too.
 class WholeCache {
  public:
-  std::shared_ptr<const Placement> Get(const SlicedArray& array, const Launch::Target& target,
-                                       WorkerPool& pool, Transfer& upload);
+  std::shared_ptr<const Placement> Get(const Placement::Request& request, Transfer& upload);
   void Clear() { entries_.clear(); }
 
  private:

@@ -1,4 +1,4 @@
-#include "clutil/src/executor/block_pool.hpp"
+#include "clutil/src/memory/block_pool.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -12,8 +12,11 @@ namespace {
 
 // The least `constant` buffer that OpenCL guarantees, so the smallest class suits any parameter.
 constexpr uint64_t kSmallestBlock = 64 << 10;
-// Up to here sizes are powers of two. Beyond it they are multiples, which waste less.
-constexpr uint64_t kLargestPowerOfTwo = 32 << 20;
+// Sizes are powers of two up to a step, and multiples of it beyond. The step is small beside the
+// capacity, so that little of that is lost to rounding.
+constexpr uint64_t kLargestStep = 32 << 20;
+constexpr uint64_t kStepsInCapacity = 32;
+constexpr uint64_t kPage = 4096;
 // Holds a full pipeline of the largest pieces twice over, and leaves the rest to the program.
 constexpr uint64_t kMostIdleBytes = uint64_t{512} << 20;
 
@@ -22,13 +25,18 @@ constexpr uint64_t kMostIdleBytes = uint64_t{512} << 20;
 BlockPool::BlockPool(Device device, Memory memory, uint64_t capacity)
     : device_(std::move(device)), memory_(memory), capacity_(capacity) {}
 
-BlockPool::~BlockPool() {
-  while (!idle_.empty()) FreeOldest();
+BlockPool::Block::~Block() {
+  if (host == nullptr) return;
+  clEnqueueUnmapMemObject(mapped_by, buffer.get(), host, 0, nullptr, nullptr);
+  clFinish(mapped_by);
 }
 
 uint64_t BlockPool::Rounded(uint64_t bytes) const {
-  const uint64_t size = bytes <= kLargestPowerOfTwo ? std::bit_ceil(std::max(bytes, kSmallestBlock))
-                                                    : RoundUp(bytes, kLargestPowerOfTwo);
+  const uint64_t step =
+      std::clamp(std::bit_floor(capacity_ / kStepsInCapacity), kPage, kLargestStep);
+  const uint64_t size = bytes <= step
+                            ? std::bit_ceil(std::max(bytes, std::min(step, kSmallestBlock)))
+                            : RoundUp(bytes, step);
   return std::max(bytes, std::min(size, device_.info().max_buffer_bytes));
 }
 
@@ -57,7 +65,8 @@ std::unique_ptr<BlockPool::Block> BlockPool::Allocate(uint64_t bytes) {
   block->buffer = Create(pinned ? "allocate pinned memory" : "allocate device memory",
                          clCreateBuffer, device_.context(), flags, bytes, nullptr);
   if (pinned) {
-    if (!mapping_queue_) mapping_queue_.emplace(device_);
+    std::call_once(mapping_queue_made_, [&] { mapping_queue_.emplace(device_); });
+    block->mapped_by = mapping_queue_->get();
     cl_int status = CL_SUCCESS;
     block->host = static_cast<std::byte*>(
         clEnqueueMapBuffer(mapping_queue_->get(), block->buffer.get(), CL_TRUE,
@@ -76,11 +85,6 @@ void BlockPool::Keep(std::unique_ptr<Block> block) {
 
 void BlockPool::FreeOldest() {
   const Block& block = *idle_.front();
-  if (block.host != nullptr) {  // nothing more can be done if these fail
-    clEnqueueUnmapMemObject(mapping_queue_->get(), block.buffer.get(), block.host, 0, nullptr,
-                            nullptr);
-    clFinish(mapping_queue_->get());
-  }
   idle_bytes_ -= block.bytes;
   total_bytes_ -= block.bytes;
   idle_.erase(idle_.begin());

@@ -22,7 +22,13 @@ class BlockPool {
   };
 
   struct Block {
+    Block() = default;
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
+    ~Block();
+
     Handle<cl_mem> buffer;
+    cl_command_queue mapped_by = nullptr;
     uint64_t bytes = 0;
     std::byte* host = nullptr;  ///< Where a pinned block is mapped.
   };
@@ -36,16 +42,16 @@ class BlockPool {
 
   /// Idle blocks are freed to keep all blocks within `capacity` bytes.
   BlockPool(Device device, Memory memory, uint64_t capacity);
-  ~BlockPool();
 
   /// A block of `Rounded(bytes)`, with any contents.
   Lease Take(uint64_t bytes);
   /// Sizes come in a few classes, so that chunks of similar length share blocks.
   uint64_t Rounded(uint64_t bytes) const;
-  uint64_t capacity() const { return capacity_; }
+  /// A block of exactly `bytes` that the pool neither counts nor keeps. It must not outlive the
+  /// pool.
+  std::unique_ptr<Block> Allocate(uint64_t bytes);
 
  private:
-  std::unique_ptr<Block> Allocate(uint64_t bytes);
   void Keep(std::unique_ptr<Block> block);
   void FreeOldest();
 
@@ -53,6 +59,7 @@ class BlockPool {
   Memory memory_;
   uint64_t capacity_;
   std::mutex mutex_;
+  std::once_flag mapping_queue_made_;
   std::optional<Queue> mapping_queue_;        // of its own, so that mapping waits for no kernel
   std::vector<std::unique_ptr<Block>> idle_;  // oldest first
   uint64_t idle_bytes_ = 0;

@@ -1,0 +1,43 @@
+#include "clutil/host_vector.hpp"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "clutil/devices/error.hpp"
+#include "clutil/src/internals.hpp"
+#include "clutil/src/runtime_state.hpp"
+
+namespace clutil::detail {
+namespace {
+
+// Integrated GPUs use memory in place only if it begins a page.
+constexpr std::align_val_t kPage{4096};
+
+}  // namespace
+
+PinnedMemory::PinnedMemory(const Runtime& runtime, const Device* device)
+    : runtime_(Internals::Of(runtime)) {
+  const std::vector<Device>& devices = runtime_->devices;
+  const auto claim = [](const Device& other) {
+    return std::pair(!other.info().shares_host_memory, other.info().compute_units);
+  };
+  const auto chosen =
+      device ? std::ranges::find(devices, *device) : std::ranges::max_element(devices, {}, claim);
+  if (chosen == devices.end()) {
+    throw Error("a HostVector can be pinned only for a device of its own Runtime");
+  }
+  device_ = static_cast<size_t>(chosen - devices.begin());
+}
+
+void* PinnedMemory::Allocate(size_t bytes) const {
+  WorkerPool& pool = *runtime_->pools[device_];
+  void* const pinned = pool.shares_memory() ? nullptr : pool.memory().Pin(bytes);
+  return pinned != nullptr ? pinned : ::operator new(bytes, kPage);
+}
+
+void PinnedMemory::Free(void* memory) const noexcept {
+  if (!runtime_->pools[device_]->memory().Unpin(memory)) ::operator delete(memory, kPage);
+}
+
+}  // namespace clutil::detail

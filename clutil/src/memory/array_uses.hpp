@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "clutil/src/launch/launch.hpp"
+#include "clutil/src/runtime_state.hpp"
+
+namespace clutil::detail {
+
+/// A launch's hold on its `Array`s, which keeps clashing host views away while it lives.
+class ArrayUses {
+ public:
+  /// Throws `Error` if such a view exists already, or if an array belongs to another runtime.
+  ArrayUses(const Launch& launch, Range indices, const RuntimeState& runtime);
+
+  /// Whether the launch slices an `Array` on a machine where it matters where its parts are.
+  bool has_homes() const { return !sliced_.empty(); }
+  /// The indices that each device ran when one of those arrays was last used, in terms of this
+  /// launch's loop. Empty if none has been.
+  std::vector<std::vector<Range>> FindHomes() const;
+  /// Records the chunks that each device has now run.
+  void SetHomes(std::vector<std::vector<Range>> chunks) const;
+
+ private:
+  const Geometry& loop_;
+  std::vector<std::shared_ptr<void>> uses_;
+  std::vector<ResidentArray*> sliced_;
+};
+
+}  // namespace clutil::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "clutil/devices/device.hpp"
+#include "clutil/src/claims.hpp"
+#include "clutil/src/memory/block_pool.hpp"
+#include "clutil/src/memory/budget.hpp"
+#include "clutil/src/memory/copier.hpp"
+
+namespace clutil::detail {
+
+class ResidentArray;
+
+/// What all devices of a runtime share of the host.
+struct SharedHost {
+  Claims in_place;                  ///< The addresses that some device has a buffer around.
+  std::atomic<int> cpu_pieces = 0;  ///< In flight on CPU devices.
+};
+
+/// All memory that the library has on one device, or has pinned for it. Thread-safe.
+class DeviceMemory {
+ public:
+  DeviceMemory(const Device& device, MemoryAmount limit, SharedHost& host);
+
+  SharedHost& host() const { return host_; }
+  Budget& budget() { return budget_; }
+  BlockPool& buffers() { return buffers_; }
+  BlockPool& staging() { return staging_; }
+  Copier& packer() { return packer_; }
+  Copier& unpacker() { return unpacker_; }
+  /// The most staging memory that one transfer holds at a time.
+  uint64_t staging_window() const { return staging_window_; }
+
+  /// Pins host memory for the user; null if the driver will not.
+  void* Pin(size_t bytes);
+  /// False if `memory` is not from `Pin`.
+  bool Unpin(void* memory);
+  bool IsPinned(Range addresses) const;
+
+  /// The most device memory that may be held for longer than a piece; the rest is for pieces.
+  uint64_t most_held() const { return budget_.limit().device / 4 * 3; }
+  /// Notes that an array has just used its copy on this device.
+  void Touch(const std::shared_ptr<ResidentArray>& array);
+  /// Evicts the copies that have been idle longest until so many more bytes can be held.
+  /// False if that was not enough.
+  bool MakeRoom(uint64_t bytes, size_t position);
+
+ private:
+  SharedHost& host_;
+  uint64_t staging_window_;
+  Budget budget_;
+  BlockPool buffers_;
+  BlockPool staging_;
+  Copier packer_;
+  Copier unpacker_;
+  mutable std::mutex mutex_;
+  std::map<uint64_t, std::unique_ptr<BlockPool::Block>> pinned_;  // by address
+  std::list<std::weak_ptr<ResidentArray>> residents_;             // longest idle first
+};
+
+}  // namespace clutil::detail
