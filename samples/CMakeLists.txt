@@ -1,14 +1,14 @@
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
 
-add_library(clutil_sample_support STATIC picture.cpp sample.cpp)
+add_library(clutil_sample_support STATIC matrix_market.cpp picture.cpp sample.cpp)
 clutil_configure(clutil_sample_support)
 target_link_libraries(clutil_sample_support PUBLIC clutil::clutil PRIVATE CLI11::CLI11 PNG::PNG)
 # The command-line parser runs once, and takes most of the build's time when optimised.
 set_source_files_properties(sample.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_custom_target(samples)
-foreach(name blur devices mandelbrot saxpy)
+foreach(name blur devices heat mandelbrot saxpy spmv)
   add_executable(sample_${name} ${name}.cpp)
   clutil_configure(sample_${name})
   set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name})
