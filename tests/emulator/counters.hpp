@@ -12,7 +12,7 @@ struct Counters {
   uint64_t items = 0;
   uint64_t bytes_up = 0;
   uint64_t bytes_down = 0;
-  uint64_t allocations = 0;  ///< Buffers, except those around host memory.
+  uint64_t allocations = 0;   ///< Buffers, except those around host memory.
   uint64_t device_bytes = 0;  ///< The most that those have held at once since the last query.
   uint64_t pinned_bytes = 0;  ///< The same for pinned buffers.
   uint64_t builds = 0;        ///< From source.
