@@ -4,7 +4,6 @@ import pathlib
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
 
 import harness
 
@@ -13,10 +12,6 @@ REAL_RUNS = 5
 PEERS = ["static", "dynamic", "guided", "factoring", "egs", "baseline"]
 # An even split of the most lopsided machine would take 25 minutes.
 PATIENCE = 5
-
-
-def seconds(command: Sequence[harness.Argument], environment: Mapping[str, harness.Argument]) -> float:
-    return harness.figures(harness.run(command, environment))["seconds"]
 
 
 def peer_efficiency(machine: pathlib.Path, peer: str) -> float | str:
@@ -36,8 +31,8 @@ def pina_efficiencies(machine: pathlib.Path) -> tuple[float, float]:
     cold, warm = [], []
     for _ in range(RUNS):
         with tempfile.TemporaryDirectory() as cache:
-            cold.append(seconds(command, {"CLUTIL_CACHE_DIR": cache}))
-            warm.append(seconds(command, {"CLUTIL_CACHE_DIR": cache}))
+            cold.append(harness.seconds(command, {"CLUTIL_CACHE_DIR": cache}))
+            warm.append(harness.seconds(command, {"CLUTIL_CACHE_DIR": cache}))
     optimum = harness.read_machine(machine)["optimum_s"]
     return optimum / statistics.median(cold), optimum / statistics.median(warm)
 
@@ -66,7 +61,7 @@ def real() -> float:
     with tempfile.TemporaryDirectory() as scratch:
         caches = [{f"{owner}_CACHE_DIR": f"{scratch}/{case}/{owner}" for owner in ("POCL", "CLUTIL")} for case in cases]
         rounds = [
-            [seconds(command, settings | cache) for (command, settings), cache in zip(cases.values(), caches)]
+            [harness.seconds(command, settings | cache) for (command, settings), cache in zip(cases.values(), caches)]
             for _ in range(1 + REAL_RUNS)
         ]
     harness.row("PoCL's kernel cache", "empty", "filled", label_width=24)

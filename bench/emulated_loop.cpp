@@ -33,6 +33,7 @@ class Baseline {
 
   void Run() {
     std::vector<std::jthread> threads;
+    threads.reserve(lanes_.size());
     for (Lane& lane : lanes_) threads.emplace_back([&] { Feed(lane); });
   }
 

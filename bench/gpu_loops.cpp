@@ -40,7 +40,7 @@ class Loops {
 
   template <class X, class Y>
   std::function<void()> Warmed(X& x, Y& y, size_t items) const {
-    const auto run = [kernel = kernel_, reads_y = reads_y_, &x, &y, items] {
+    auto run = [kernel = kernel_, reads_y = reads_y_, &x, &y, items] {
       ParallelFor(items, kernel, clutil::In(x), reads_y ? clutil::InOut(y) : clutil::Out(y));
     };
     for (int i = 0; i < kWarmUps; ++i) run();

@@ -40,6 +40,10 @@ def figures(output: str) -> dict[str, float]:
     return {name: float(value) for name, value in pairs}
 
 
+def seconds(command: Sequence[Argument], environment: Mapping[str, Argument]) -> float:
+    return figures(run(command, environment))["seconds"]
+
+
 def emulated(machine: pathlib.Path, *command: Argument) -> list[Argument]:
     return [BUILD / "emulate", machine, *command]
 

@@ -1,13 +1,23 @@
 clutil_add_layer(clutil_loops
   src/array.cpp
   src/body_form.cpp
+  src/check/check.cpp
+  src/check/experiment.cpp
+  src/check/remedy.cpp
+  src/check/sandbox.cpp
+  src/check/specimen.cpp
   src/claims.cpp
   src/executor/bound_kernel.cpp
   src/executor/cut.cpp
   src/executor/execution.cpp
+  src/executor/health.cpp
   src/executor/piece.cpp
+  src/executor/piece_limit.cpp
   src/executor/pipeline.cpp
+  src/executor/recovery.cpp
+  src/executor/setbacks.cpp
   src/executor/task_thread.cpp
+  src/executor/tether.cpp
   src/executor/worker.cpp
   src/host_vector.cpp
   src/kernel_form.cpp
@@ -32,12 +42,14 @@ clutil_add_layer(clutil_loops
   src/memory/windows.cpp
   src/model_store.cpp
   src/per_device.cpp
+  src/process.cpp
   src/program.cpp
   src/program/binary.cpp
   src/program/builder.cpp
   src/program/compiled_program.cpp
   src/program/slice_kernel.cpp
   src/program/work_items.cpp
+  src/range_list.cpp
   src/report.cpp
   src/runtime.cpp
   src/settings.cpp

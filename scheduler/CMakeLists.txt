@@ -1,5 +1,6 @@
 clutil_add_layer(clutil_scheduler
   src/built_in_policies.cpp
+  src/ledger.cpp
   src/machine.cpp
   src/model_json.cpp
   src/optimum.cpp

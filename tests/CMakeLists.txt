@@ -13,17 +13,19 @@ function(clutil_add_test name)
   set(environment
     OCL_ICD_VENDORS=pocl.icd "POCL_DEVICES=pthread basic" POCL_CACHE_DIR=${CLUTIL_TEST_CACHE}/pocl
     CLUTIL_CACHE_DIR=${CLUTIL_TEST_CACHE}/clutil CLUTIL_DEVICES= CLUTIL_DEVICE_EMBARGO=
-    CLUTIL_SCHEDULER= CLUTIL_MODELS= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
+    CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
 endfunction()
 
 add_subdirectory(emulator)
+add_subdirectory(fuzz)
 add_subdirectory(scheduler)
 
 # These spend their time in the driver, so optimising them would only slow the build.
 add_compile_options(-O0)
 add_subdirectory(devices)
 add_subdirectory(clutil)
+add_subdirectory(faults)
 add_subdirectory(docs)
 
 # Only so that clang-tidy knows how to compile it; package/check builds it as a user would.

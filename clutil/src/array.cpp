@@ -6,6 +6,7 @@
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/geometry.hpp"
 #include "clutil/src/memory/resident_array.hpp"
+#include "clutil/src/process.hpp"
 
 namespace clutil::detail {
 
@@ -16,6 +17,7 @@ UntypedArray::UntypedArray(const Runtime& runtime, size_t count, DataType type)
       type_(type) {}
 
 UntypedArray::Loan UntypedArray::Lend(Range elements, bool write) const {
+  RefuseAfterFork();
   if (elements == kEverything) elements.end = size();
   if (elements.end < elements.begin || elements.end > size()) {
     throw Error(fmt::format("elements [{}, {}) are not among the {} of the Array", elements.begin,

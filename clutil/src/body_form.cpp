@@ -3,48 +3,53 @@
 #include <algorithm>
 #include <future>
 #include <mutex>
+#include <set>
 #include <utility>
 
 #include "clutil/parallel_for.hpp"
+#include "clutil/src/check/check.hpp"
 #include "clutil/src/executor/execution.hpp"
 #include "clutil/src/executor/pipeline.hpp"
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/array_uses.hpp"
+#include "clutil/src/process.hpp"
 
 namespace clutil::detail {
+
+/// What the calls of a loop's body share.
+struct BodyShared {
+  std::mutex outputs;  ///< Held while a launch writes what other chunks write too, or a note.
+  std::set<std::string> notes;
+};
 
 /// One call of a body.
 class BodyCall {
  public:
-  /// `shared_outputs` is held while a launch writes what other chunks write too.
   BodyCall(const RuntimeState& runtime, Worker& worker, Ticket& ticket, const Geometry& loop,
-           WholeCache& cache, std::mutex& shared_outputs)
+           WholeCache& cache, BodyShared& shared)
       : runtime_(runtime),
         worker_(worker),
         ticket_(ticket),
         loop_(loop),
         cache_(cache),
-        shared_outputs_(shared_outputs) {}
+        shared_(shared) {}
 
   const ChunkRecord& record() const { return ticket_.chunk; }
   Worker& worker() const { return worker_; }
 
-  /// Returns what the body threw, if anything, once its queue has drained.
-  std::exception_ptr Run(const std::function<void(Chunk&)>& body) {
-    std::exception_ptr error;
+  /// Returns once the body's queue has drained.
+  Mishap Run(const std::function<void(Chunk&)>& body, bool repeatable) {
+    Mishap mishap;
     const auto begin = Clock::now();
     try {
-      worker_.UseComputeUnits(0);
-      Chunk chunk(*this);
-      body(chunk);
-      DrainQueue();
-    } catch (...) {
-      error = std::current_exception();
-      worker_.Quiesce();
+      const Tether::Exposure exposure = worker_.tether().Expose();
+      mishap = CallBody(body, repeatable);
+      if (!mishap.any()) ticket_.claim(record().range);
+    } catch (const GivenUp&) {  // NOLINT(bugprone-empty-catch): before it began
     }
     ticket_.chunk.kernel = ticket_.stopwatch.StageOf({begin, Clock::now()});
-    return error;
+    return mishap;
   }
 
   void RunKernel(const Kernel& kernel, std::vector<Argument> arguments) {
@@ -55,24 +60,59 @@ class BodyCall {
     const ArrayUses uses(launch, record().range, runtime_);
     DrainQueue();
 
-    std::unique_lock lock(shared_outputs_, std::defer_lock);
-    if (launch.whole_output(/*or_scattered=*/true) != nullptr) lock.lock();
+    std::unique_lock lock(shared_.outputs, std::defer_lock);
+    if (launch.whole_output(/*or_scattered=*/true) != nullptr || runtime_.settings.check) lock.lock();
+    if (runtime_.settings.check) shared_.notes.insert(CheckLaunch(launch, {device, worker_, record().range}));
     Pipeline pipeline(launch, {device, worker_, record().range, {}, &cache_});
-    const auto result = std::make_shared<std::promise<ChunkRecord>>();
-    std::future<ChunkRecord> finished = result->get_future();
-    const auto done = [result](const ChunkRecord& measured, std::exception_ptr error) {
-      error ? result->set_exception(std::move(error)) : result->set_value(measured);
-    };
-    pipeline.Submit({{.range = record().range}, ticket_.stopwatch, /*wait_here=*/true, done});
-    const ChunkRecord measured = finished.get();
+    for (std::vector<Range> rest{record().range}; !rest.empty();) RunFirstOf(rest, pipeline);
     if (!lock) lock.lock();
-    ticket_.chunk.bytes_up += measured.bytes_up;
-    ticket_.chunk.bytes_down += measured.bytes_down + pipeline.bound().Close(ticket_.stopwatch);
+    ticket_.chunk.bytes_down += pipeline.bound().ReturnOutputs(ticket_.stopwatch);
+    pipeline.bound().FoldShares();
   }
 
  private:
+  Mishap CallBody(const std::function<void(Chunk&)>& body, bool repeatable) {
+    Mishap mishap;
+    try {
+      worker_.UseComputeUnits(0);
+      Chunk chunk(*this);
+      body(chunk);
+      DrainQueue();
+      return mishap;
+    } catch (const Error& error) {
+      // A repeatable body may also report its own failed calls, as an `Error` with their status.
+      const bool own = repeatable && error.status() != CL_SUCCESS;
+      if (own || dynamic_cast<const DriverError*>(&error) != nullptr) mishap.fault = error;
+      if (!mishap.fault) mishap.thrown = std::current_exception();
+    } catch (...) {
+      mishap.thrown = std::current_exception();
+    }
+    worker_.Quiesce();
+    if (!repeatable) mishap.uncertain = {record().range};
+    return mishap;
+  }
+
+  // Leaves in `rest` what has to be tried again with less memory.
+  void RunFirstOf(std::vector<Range>& rest, Pipeline& pipeline) {
+    const auto result = std::make_shared<std::promise<Mishap>>();
+    std::future<Mishap> finished = result->get_future();
+    const auto claim = [&](Range indices) { Remove(rest, indices); };
+    const auto done = [this, result](const ChunkRecord& measured, Mishap mishap) {
+      ticket_.chunk.bytes_up += measured.bytes_up;
+      ticket_.chunk.bytes_down += measured.bytes_down;
+      result->set_value(std::move(mishap));
+    };
+    pipeline.Submit({0, {.range = rest.front()}, ticket_.stopwatch, /*wait_here=*/true, claim, done});
+    const Mishap mishap = finished.get();
+    if (mishap.thrown) std::rethrow_exception(mishap.thrown);
+    if (!mishap.fault || (mishap.shrunk && !mishap.ruined && mishap.uncertain.empty())) return;
+    throw DriverError(fmt::format("kernel {}: {}", pipeline.bound().launch().kernel().name(),
+                                  mishap.fault->what()),
+                      mishap.fault->status());
+  }
+
   void DrainQueue() const {
-    const auto exclusive = worker_.pool().Exclusive();
+    const auto exclusive = worker_.Exclusive();
     Drain(worker_.compute_queue(), worker_.pool().quirks());
   }
 
@@ -93,16 +133,20 @@ class BodyCall {
   Ticket& ticket_;
   const Geometry& loop_;
   WholeCache& cache_;
-  std::mutex& shared_outputs_;
+  BodyShared& shared_;
 };
 
 namespace {
 
 class BodyWork final : public Work {
  public:
-  BodyWork(const std::function<void(Chunk&)>& body, const Geometry& loop,
+  BodyWork(const std::function<void(Chunk&)>& body, bool repeatable, const Geometry& loop,
            const RuntimeState& runtime)
-      : body_(body), loop_(loop), runtime_(runtime), caches_(runtime.devices.size()) {}
+      : body_(body),
+        repeatable_(repeatable),
+        loop_(loop),
+        runtime_(runtime),
+        caches_(runtime.devices.size()) {}
 
   // One chunk at a time lets a body reuse its device's scratch memory, on the host too. Its queue
   // stays on the device that it is told of.
@@ -112,33 +156,43 @@ class BodyWork final : public Work {
     return {};
   }
 
-  bool RunsOnCaller(const WorkerPool& /*pool*/) const override { return false; }
+  Stake StakeOf(size_t /*device*/) const override { return {.irreplaceable = true}; }
+
+  bool RunsOnCaller() const override { return false; }
 
   void Submit(Worker& worker, Ticket ticket) noexcept override {
-    BodyCall call(runtime_, worker, ticket, loop_, caches_[ticket.chunk.device], shared_outputs_);
-    std::exception_ptr error = call.Run(body_);
-    ticket.done(ticket.chunk, std::move(error));
+    BodyCall call(runtime_, worker, ticket, loop_, caches_[ticket.chunk.device], shared_);
+    Mishap mishap = call.Run(body_, repeatable_);
+    ticket.done(ticket.chunk, std::move(mishap));
   }
 
-  void Close(Report* /*report*/) override { caches_.clear(); }
+  void Gather(Report& report) override {
+    shared_.notes.erase("");
+    report.notes.insert(report.notes.end(), shared_.notes.begin(), shared_.notes.end());
+  }
+
+  void Reset() override { caches_.clear(); }
 
  private:
   const std::function<void(Chunk&)>& body_;
+  bool repeatable_;
   const Geometry& loop_;
   const RuntimeState& runtime_;
   std::vector<WholeCache> caches_;
-  std::mutex shared_outputs_;
+  BodyShared shared_;
 };
 
 }  // namespace
 
 Report RunBody(const Runtime& runtime, const Loop& loop, const std::function<void(Chunk&)>& body) {
+  RefuseAfterFork();
   const Stopwatch stopwatch;
   const std::shared_ptr<RuntimeState> state = Internals::Of(runtime);
   const LoopSettings& settings = Internals::Of(loop);
   const Geometry geometry = Geometry::Of(settings);
-  BodyWork work(body, geometry, *state);
-  return Execute(*state, {settings, geometry, stopwatch, "loop"}, work);
+  BodyWork work(body, settings.repeatable, geometry, *state);
+  const LoopPlan plan{settings, geometry, stopwatch, "loop"};
+  return Execution(*state, plan, work).Run();
 }
 
 }  // namespace clutil::detail

@@ -6,6 +6,7 @@
 
 #include "clutil/devices/error.hpp"
 #include "clutil/src/internals.hpp"
+#include "clutil/src/process.hpp"
 #include "clutil/src/runtime_state.hpp"
 
 namespace clutil::detail {
@@ -31,12 +32,14 @@ PinnedMemory::PinnedMemory(const Runtime& runtime, const Device* device)
 }
 
 void* PinnedMemory::Allocate(size_t bytes) const {
+  RefuseAfterFork();
   WorkerPool& pool = *runtime_->pools[device_];
   void* const pinned = pool.shares_memory() ? nullptr : pool.memory().Pin(bytes);
   return pinned != nullptr ? pinned : ::operator new(bytes, kPage);
 }
 
 void PinnedMemory::Free(void* memory) const noexcept {
+  if (Forked()) return;
   if (!runtime_->pools[device_]->memory().Unpin(memory)) ::operator delete(memory, kPage);
 }
 

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
 #include "clutil/parallel_for.hpp"
+#include "clutil/src/check/check.hpp"
 #include "clutil/src/executor/cut.hpp"
 #include "clutil/src/executor/execution.hpp"
 #include "clutil/src/executor/pipeline.hpp"
@@ -11,100 +13,155 @@
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/array_uses.hpp"
 #include "clutil/src/memory/scatter.hpp"
+#include "clutil/src/process.hpp"
 
 namespace clutil::detail {
 namespace {
 
 class KernelWork final : public Work {
  public:
-  KernelWork(const Launch& launch, const RuntimeState& runtime)
-      : launch_(launch),
+  KernelWork(std::shared_ptr<const Launch> launch, const RuntimeState& runtime)
+      : launch_(std::move(launch)),
         runtime_(runtime),
-        uses_(launch, launch.loop().indices(), runtime),
+        uses_(*launch_, launch_->loop().indices(), runtime),
         homes_(uses_.FindHomes()),
         chunks_(uses_.has_homes() ? runtime.devices.size() : 0),
-        pipelines_(runtime.devices.size()) {}
+        pipelines_(2 * runtime.devices.size()) {}
 
   bool resident() const { return uses_.has_homes(); }
 
   std::string Admit(size_t device, DeviceState& state) const override {
-    const Launch::Target& target = launch_.target(device);
-    if (target.usable()) state.grain = PreferredGrain(launch_.loop(), target.groups);
+    const Launch::Target& target = launch_->target(device);
+    if (target.usable()) state.grain = PreferredGrain(launch_->loop(), target.groups);
     state.max_queued = runtime_.pools[device]->quirks().synchronous ? 1 : kPipelineDepth;
     if (!homes_.empty()) state.home = homes_[device];
     return target.left_out;
   }
 
-  bool RunsOnCaller(const WorkerPool& /*pool*/) const override { return true; }
+  Stake StakeOf(size_t device) const override {
+    const bool outputs = launch_->whole_output(/*or_scattered=*/true) != nullptr;
+    const bool windows = !uses_.empty() && !runtime_.pools[device]->shares_memory() &&
+                         !runtime_.settings.stage_everything;
+    const auto updates = [](const SlicedArray& array) { return array.updated() && !array.whole(); };
+    return {outputs, windows || (outputs && std::ranges::any_of(launch_->arrays(), updates))};
+  }
+
+  bool RunsOnCaller() const override { return true; }
 
   void Submit(Worker& worker, Ticket ticket) noexcept override {
     const size_t device = ticket.chunk.device;
-    if (resident()) chunks_[device].push_back(ticket.chunk.range);
-    std::unique_ptr<Pipeline>& pipeline = pipelines_[device];
+    if (resident() && ticket.lane == device) chunks_[device].push_back(ticket.chunk.range);
+    std::shared_ptr<Pipeline>& pipeline = pipelines_[ticket.lane];
     if (!pipeline) {
-      pipeline = std::make_unique<Pipeline>(
-          launch_, Posting{device, worker, launch_.loop().indices(), HomeOf(device)});
+      const Posting posting{device, worker, launch_->loop().indices(), HomeOf(device),
+                            nullptr, ticket.lane != device};
+      pipeline = std::make_shared<Pipeline>(*launch_, posting);
     }
     pipeline->Submit(std::move(ticket));
   }
 
-  void Close(Report* report) override {
-    const auto pipelines = std::move(pipelines_);  // ends here, whatever is thrown
-    if (report == nullptr) return;
-    for (const SlicedArray& array : launch_.arrays()) {
-      if (array.scattered()) Merge(array, pipelines, *report);
+  std::shared_ptr<void> Abandon(size_t lane, std::span<const Range> indices) override {
+    if (!pipelines_[lane]) return nullptr;
+    const Worker& worker = pipelines_[lane]->bound().worker();
+    for (const SlicedArray& array : launch_->arrays()) {
+      if (!array.resident() || !array.written() || worker.isolated()) continue;
+      for (const Range range : indices) array.resident()->Spoiled(lane, array.Bytes(range));
+    }
+    return std::make_shared<Remains>(Remains{launch_, pipelines_[lane]});
+  }
+
+  void Gather(Report& report) override {
+    for (const SlicedArray& array : launch_->arrays()) {
+      if (array.scattered()) Merge(array, report);
+    }
+    for (size_t i = 0; i < report.devices.size(); ++i) {
+      try {
+        if (Holds(i, report)) report.devices[i].bytes_down += pipelines_[i]->bound().ReturnOutputs({});
+      } catch (const DriverError& fault) {
+        throw OutputsLost{i, fault};
+      }
     }
     // In the order of the devices, so that the same split gives the same bits.
-    for (size_t i = 0; i < pipelines.size(); ++i) {
-      if (pipelines[i]) report->devices[i].bytes_down += pipelines[i]->bound().Close({});
+    for (const std::shared_ptr<Pipeline>& pipeline : pipelines_) {
+      if (pipeline) pipeline->bound().FoldShares();
     }
+    // Where chunks were run again, the next loop had better start afresh.
+    if (!report.failures.empty()) chunks_.clear();
     if (resident()) uses_.SetHomes(std::move(chunks_));
   }
 
+  bool Repeatable() const override {
+    return !merged_ && std::ranges::none_of(pipelines_, [](const auto& pipeline) {
+      return pipeline && pipeline->bound().irreversible();
+    });
+  }
+
+  void Reset() override {
+    std::ranges::fill(pipelines_, nullptr);
+    for (const SlicedArray& array : launch_->arrays()) array.ReleaseOutputs();
+  }
+
  private:
-  using Pipelines = std::vector<std::unique_ptr<Pipeline>>;
+  struct Remains {
+    std::shared_ptr<const Launch> launch;
+    std::shared_ptr<Pipeline> pipeline;
+  };
 
   Range HomeOf(size_t device) const {
     if (homes_.empty() || homes_[device].empty()) return {};
     return {homes_[device].front().begin, homes_[device].back().end};
   }
 
-  static void Merge(const SlicedArray& array, const Pipelines& pipelines, Report& report) {
-    std::vector<ScatteredCopy> copies;
-    for (size_t i = 0; i < pipelines.size(); ++i) {
-      const Placement* copy = pipelines[i] ? pipelines[i]->bound().CopyToMerge(array) : nullptr;
-      if (copy == nullptr) continue;
-      copies.push_back({&pipelines[i]->bound().worker(), copy});
-      report.devices[i].bytes_down += copy->bytes().size();
-    }
-    if (!copies.empty()) MergeScattered(array, copies);
+  // Whether the device's copies of the whole outputs count.
+  bool Holds(size_t device, const Report& report) const {
+    return pipelines_[device] && report.devices[device].left_out.empty();
   }
 
-  const Launch& launch_;
+  void Merge(const SlicedArray& array, Report& report) {
+    std::vector<ScatteredCopy> copies;
+    for (size_t i = 0; i < report.devices.size(); ++i) {
+      const Placement* copy = Holds(i, report) ? pipelines_[i]->bound().CopyToMerge(array) : nullptr;
+      if (copy == nullptr) continue;
+      copies.push_back({&pipelines_[i]->bound().worker(), copy});
+      report.devices[i].bytes_down += copy->bytes().size();
+    }
+    if (!copies.empty()) MergeScattered(array, copies, merged_);
+  }
+
+  std::shared_ptr<const Launch> launch_;
   const RuntimeState& runtime_;
   ArrayUses uses_;
   std::vector<std::vector<Range>> homes_;
   std::vector<std::vector<Range>> chunks_;
-  Pipelines pipelines_;
+  std::vector<std::shared_ptr<Pipeline>> pipelines_;  // by lane
+  bool merged_ = false;
 };
 
 }  // namespace
 
 Report RunKernel(const Loop& loop, const Kernel& kernel, std::vector<Argument> arguments) {
-  const Stopwatch stopwatch;
+  RefuseAfterFork();
+  Stopwatch stopwatch;
   const std::shared_ptr<RuntimeState> runtime = Internals::RuntimeOf(kernel);
   const LoopSettings& settings = Internals::Of(loop);
-  const Launch launch(Internals::Of(kernel), Geometry::Of(settings), std::move(arguments),
-                      runtime->capacities);
+  const auto launch = std::make_shared<const Launch>(Internals::Of(kernel), Geometry::Of(settings),
+                                                     std::move(arguments), runtime->capacities);
   KernelWork work(launch, *runtime);
+  std::string unchecked;
+  if (runtime->settings.check) {
+    unchecked = CheckLoop(*launch, *runtime);
+    stopwatch = {};
+  }
 
-  LoopPlan plan{settings,      launch.loop(),         stopwatch,
-                kernel.name(), launch.kernel().key(), work.resident()};
-  if (const SlicedArray* output = launch.whole_output()) {
+  LoopPlan plan{settings,      launch->loop(),         stopwatch,
+                kernel.name(), launch->kernel().key(), work.resident()};
+  if (const SlicedArray* output = launch->whole_output()) {
     plan.why_one_device = fmt::format("{} is written as a Whole, so one device runs the loop",
                                       output->parameter().name);
   }
-  return Execute(*runtime, plan, work);
+  Report report = Execution(*runtime, plan, work).Run();
+  if (!unchecked.empty()) report.notes.push_back(std::move(unchecked));
+  return report;
 }
 
 }  // namespace clutil::detail

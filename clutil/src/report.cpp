@@ -25,7 +25,10 @@ std::string Bytes(uint64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   auto amount = static_cast<double>(bytes) / 1024;
   const char* prefix = "KMGTPE";
-  for (; amount >= 1024; amount /= 1024) ++prefix;
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++prefix;
+  }
   return fmt::format("{:.1f} {}iB", amount, *prefix);
 }
 
@@ -60,7 +63,12 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   if (report.cancelled()) {
     uint64_t indices = 0;
     for (const Range range : report.unfinished) indices += range.size();
-    out << fmt::format("  cancelled with {} indices unfinished\n", Count(indices));
+    out << fmt::format("  stopped with {} indices unfinished\n", Count(indices));
+  }
+  for (const Failure& failure : report.failures) {
+    out << fmt::format("  failure: {} on indices [{}, {}): {}\n",
+                       report.devices.at(failure.device).name, failure.indices.begin,
+                       failure.indices.end, failure.what);
   }
   for (const std::string& note : report.notes) out << "  note: " << note << '\n';
   return out;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "clutil/src/in_parallel.hpp"
+#include "clutil/src/process.hpp"
 #include "clutil/src/program/compiled_program.hpp"
 #include "clutil/src/runtime_state.hpp"
 #include "devices/src/calls.hpp"
@@ -63,20 +64,30 @@ uint64_t CapacityOf(const DeviceInfo& device, const Settings& settings) {
 }
 
 std::shared_ptr<const CompiledProgram> BuildFor(const RuntimeState& runtime, SourceTree source) {
+  RefuseAfterFork();
   return std::make_shared<CompiledProgram>(std::move(source), runtime.devices, runtime.programs);
 }
 
 }  // namespace
 
-RuntimeState::RuntimeState(std::vector<Device> chosen, const Settings& settings)
+RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given)
     : devices(std::move(chosen)),
-      policy(settings.policy),
+      settings(std::move(given)),
       programs(Subfolder(settings.cache_dir, "programs")),
       models(settings.models, Subfolder(settings.cache_dir, "models")) {
+  const auto host = std::make_shared<SharedHost>();
   for (const Device& device : devices) {
     const uint64_t capacity = capacities.emplace_back(CapacityOf(device.info(), settings));
     pools.push_back(std::make_unique<WorkerPool>(
         device, pools.size(), MemoryAmount{capacity, settings.pinned_memory_limit}, host));
+  }
+}
+
+// Any call to a device that has failed may hang, and its threads may never return.
+RuntimeState::~RuntimeState() {
+  for (std::unique_ptr<WorkerPool>& pool : pools) {
+    Health& health = pool->health();
+    if (health.Stuck() || !health.WhyQuarantined().empty()) Leak(pool.release());
   }
 }
 
@@ -85,10 +96,12 @@ RuntimeState::RuntimeState(std::vector<Device> chosen, const Settings& settings)
 using detail::BuildFor, detail::SourceTree;
 
 Runtime::Runtime(const RuntimeOptions& options) {
-  const detail::Settings settings = detail::ReadSettings(options);
-  state_ = std::make_shared<detail::RuntimeState>(
-      options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options),
-      settings);
+  detail::RefuseAfterFork();
+  detail::Settings settings = detail::ReadSettings(options);
+  std::vector<Device> devices =
+      options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options);
+  state_.reset(new detail::RuntimeState(std::move(devices), std::move(settings)),
+               detail::DeleteUnlessForked());
 }
 
 std::span<const Device> Runtime::devices() const { return state_->devices; }

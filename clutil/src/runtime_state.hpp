@@ -12,13 +12,13 @@ namespace clutil::detail {
 
 /// What a `Runtime` and everything made from it share.
 struct RuntimeState {
-  RuntimeState(std::vector<Device> chosen, const Settings& settings);
+  RuntimeState(std::vector<Device> chosen, Settings given);
+  ~RuntimeState();
 
   const std::vector<Device> devices;
-  const AnyPolicy policy;
+  const Settings settings;
   const ProgramCache programs;
   ModelStore models;
-  SharedHost host;
   std::vector<uint64_t> capacities;  ///< The bytes that the library may allocate on each device.
   std::vector<std::unique_ptr<WorkerPool>> pools;  ///< One per device.
 };

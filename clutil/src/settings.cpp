@@ -10,6 +10,7 @@
 #include "clutil/devices/error.hpp"
 #include "clutil/loop.hpp"
 #include "scheduler/src/built_in_policies.hpp"
+#include "scheduler/src/ledger.hpp"
 
 namespace clutil {
 namespace detail {
@@ -70,6 +71,14 @@ Settings ReadSettings(const RuntimeOptions& options) {
   settings.device_memory_limit = Limit(options.device_memory_limit, "device_memory_limit");
   settings.pinned_memory_limit =
       Limit(options.pinned_memory_limit, "pinned_memory_limit").value_or(kPinnedMemoryLimit);
+
+  settings.check = options.check.value_or(Switch("CLUTIL_CHECK", false));
+  settings.stage_everything = options.stage_everything || settings.check;
+  settings.on_failure = options.on_failure;
+  settings.patience = options.patience.value_or(kDefaultPatience);
+  if (!(settings.patience > Seconds::zero())) {
+    throw Error("the option `patience` must be positive; use Seconds::max() to wait for ever");
+  }
 
   std::error_code ignored;
   settings.cache_dir = fs::absolute(CacheDir(options), ignored);

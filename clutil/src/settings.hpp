@@ -16,6 +16,10 @@ struct Settings {
   bool models = true;
   std::optional<uint64_t> device_memory_limit;
   uint64_t pinned_memory_limit = 0;
+  bool check = false;
+  bool stage_everything = false;
+  Seconds patience{};
+  std::function<void(const Failure&)> on_failure;
 };
 
 /// The one place that reads the environment. A bad value is an `Error` even where an option

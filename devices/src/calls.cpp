@@ -85,7 +85,7 @@ std::string StatusName(cl_int status) {
 }
 
 void Fail(cl_int status, std::string_view action) {
-  throw Error(fmt::format("cannot {}: {}", action, StatusName(status)), status);
+  throw DriverError(fmt::format("cannot {}: {}", action, StatusName(status)), status);
 }
 
 }  // namespace clutil::detail

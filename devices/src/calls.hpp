@@ -15,7 +15,13 @@ namespace clutil::detail {
 /// The constant's name, such as "CL_OUT_OF_RESOURCES".
 std::string StatusName(cl_int status);
 
-/// Throws the `Error` "cannot <action>: <status>".
+/// A device or its driver failed, where another might not.
+class DriverError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Throws the `DriverError` "cannot <action>: <status>".
 [[noreturn]] void Fail(cl_int status, std::string_view action);
 
 inline void Check(cl_int status, std::string_view action) {

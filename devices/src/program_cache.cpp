@@ -32,8 +32,8 @@ std::string Key(const DeviceInfo& device, std::string_view recipe) {
 
 // Drivers crash on a damaged binary, so none reaches them unchecked. The key is in the sum as well,
 // so that a sound entry under the wrong name fails too.
-std::string Checksum(const std::string& key, std::string_view payload) {
-  return Digest(key + std::string(payload));
+std::string Checksum(std::string_view key, std::string_view payload) {
+  return Digest(std::string(key).append(payload));
 }
 
 std::vector<uint8_t> BinaryOf(cl_program program) {
@@ -62,6 +62,25 @@ Handle<cl_program> FromBinary(const Device& device, const std::vector<uint8_t>& 
 
 }  // namespace
 
+std::string PackEntry(std::string_view key, const CacheEntry& entry) {
+  std::string payload;
+  Json::to_cbor({{"signatures", entry.signatures}, {"binary", Json::binary(entry.binary)}}, payload);
+  return Checksum(key, payload) + '\n' + payload;
+}
+
+std::optional<CacheEntry> UnpackEntry(std::string_view key, std::string_view bytes) {
+  const size_t newline = bytes.find('\n');
+  if (newline == std::string_view::npos) return std::nullopt;
+  const std::string_view payload = bytes.substr(newline + 1);
+  if (bytes.substr(0, newline) != Checksum(key, payload)) return std::nullopt;
+  try {
+    const Json json = Json::from_cbor(payload);
+    return CacheEntry{json.at("binary").get_binary(), json.at("signatures")};
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  }
+}
+
 ProgramCache::ProgramCache(const std::filesystem::path& folder)
     : folder_(folder, ".program", kCapacityBytes) {}
 
@@ -69,17 +88,10 @@ std::optional<BuiltProgram> ProgramCache::Load(const Device& device,
                                                std::string_view recipe) const {
   const std::string key = Key(device.info(), recipe);
   try {
-    const std::string entry = folder_.Load(key, kCapacityBytes).value_or("");
-    const size_t newline = entry.find('\n');
-    if (newline == std::string::npos) return std::nullopt;
-    const std::string payload = entry.substr(newline + 1);
-    if (entry.substr(0, newline) != Checksum(key, payload)) return std::nullopt;
-    const Json json = Json::from_cbor(payload);
-    return BuiltProgram{FromBinary(device, json.at("binary").get_binary()),
-                        json.at("signatures").get<std::vector<Signature>>()};
+    std::optional<CacheEntry> entry = UnpackEntry(key, folder_.Load(key, kCapacityBytes).value_or(""));
+    if (!entry) return std::nullopt;
+    return BuiltProgram{FromBinary(device, entry->binary), std::move(entry->signatures)};
   } catch (const Error&) {
-    return std::nullopt;
-  } catch (const Json::exception&) {
     return std::nullopt;
   }
 }
@@ -88,13 +100,9 @@ void ProgramCache::Store(const Device& device, std::string_view recipe,
                          const BuiltProgram& built) const {
   if (!folder_.enabled()) return;
   try {
-    std::vector<uint8_t> binary = BinaryOf(built.program.get());
-    if (binary.empty()) return;
-    std::string payload;
-    Json::to_cbor({{"signatures", built.signatures}, {"binary", Json::binary(std::move(binary))}},
-                  payload);
+    const CacheEntry entry{BinaryOf(built.program.get()), built.signatures};
     const std::string key = Key(device.info(), recipe);
-    folder_.Store(key, Checksum(key, payload) + '\n' + payload);
+    if (!entry.binary.empty()) folder_.Store(key, PackEntry(key, entry));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this driver gives no binaries
   }
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,6 +17,16 @@ struct BuiltProgram {
   Handle<cl_program> program;
   std::vector<Signature> signatures;
 };
+
+/// What is kept on disk of a `BuiltProgram`.
+struct CacheEntry {
+  std::vector<uint8_t> binary;
+  std::vector<Signature> signatures;
+};
+
+std::string PackEntry(std::string_view key, const CacheEntry& entry);
+/// Nothing unless the bytes are exactly what was packed under that key.
+std::optional<CacheEntry> UnpackEntry(std::string_view key, std::string_view bytes);
 
 /// Program binaries on disk. A missing, damaged or unwritable entry costs only a build.
 class ProgramCache {

@@ -63,7 +63,7 @@ Parameter ReadParameter(cl_kernel kernel, cl_uint index) {
   Classify(parameter,
            Query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
            Query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER));
-  parameter.read_only |= parameter.kind == Kind::kConstant;
+  parameter.read_only |= parameter.kind == Kind::kConstant || parameter.qualifiers == "read_only ";
   parameter.type = BuiltInType(parameter.type_name).value_or(DataType{});
   return parameter;
 }

@@ -44,9 +44,9 @@ SimulatedDevice ReadDevice(const Json& json) {
   if (device.cost.empty() || std::ranges::min(device.cost) < kTiny) {
     throw BadMachine("\"cost\" must be a list of positive numbers");
   }
-  if (json.value("fault", "refuse") != "refuse") {
-    throw BadMachine("the only \"fault\" that can be simulated is \"refuse\"");
-  }
+  const std::string fault = json.value("fault", "refuse");
+  if (fault != "refuse" && fault != "hang") throw BadMachine(R"("fault" must be refuse or hang)");
+  device.hangs = fault == "hang";
   return device;
 }
 

@@ -30,7 +30,8 @@ struct SimulatedDevice {
   Seconds launch{};         ///< Added to every kernel's time.
   Seconds compile{};        ///< Added to the first launch of each `LaunchKind`.
   bool compiles_in_kernel = true;  ///< Whether `compile` shows in the kernel's time.
-  size_t fail_after_launches = std::numeric_limits<size_t>::max();  ///< Then it refuses all work.
+  size_t fail_after_launches = std::numeric_limits<size_t>::max();  ///< Then it refuses all work,
+  bool hangs = false;  ///< or takes it and never finishes.
 
   /// The mean of `cost` between two fractions of the loop.
   double MeanCost(double from, double to) const;

@@ -84,7 +84,7 @@ void Scheduler::CheckProgress() const {
   }
 }
 
-void Scheduler::Dequeue(const ChunkRecord& chunk) {
+void Scheduler::Withdraw(const ChunkRecord& chunk) {
   std::vector<ChunkRecord>& queued = loop_.devices.at(chunk.device).queued;
   const auto found = std::ranges::find(queued, chunk.range, &ChunkRecord::range);
   if (found == queued.end()) throw std::logic_error("a chunk came back that was not queued");
@@ -92,16 +92,20 @@ void Scheduler::Dequeue(const ChunkRecord& chunk) {
 }
 
 void Scheduler::Finish(const ChunkRecord& chunk) {
-  Dequeue(chunk);
+  Withdraw(chunk);
   loop_.now = std::max(loop_.now, chunk.finished);
   policy_->Observe(loop_, chunk);
 }
 
 void Scheduler::PutBack(const ChunkRecord& chunk) {
   const Range range = chunk.range;  // `chunk` may be the queued record itself.
-  Dequeue(chunk);
-  Insert(loop_.free, range);
-  loop_.remaining += range.size();
+  Withdraw(chunk);
+  Free(range);
+}
+
+void Scheduler::Free(Range indices) {
+  Insert(loop_.free, indices);
+  loop_.remaining += indices.size();
 }
 
 void Scheduler::LeaveOut(size_t device) { loop_.devices.at(device).usable = false; }

@@ -20,7 +20,7 @@ class PolicyError : public std::invalid_argument {
 
 /// The books of one loop: which indices are free, queued or done. It puts a policy's decisions
 /// into effect and checks them, so that every index is handed out once whatever the policy does.
-/// The executor and the simulator drive it through `Assign`, `Finish` and `PutBack`.
+/// The executor and the simulator drive it through a `Ledger`.
 class Scheduler {
  public:
   /// Fills in `loop.free` and `loop.remaining`. `prior` is what earlier loops learned, if anything;
@@ -34,6 +34,9 @@ class Scheduler {
   void Finish(const ChunkRecord& chunk);
   /// Frees the indices of a chunk from `Assign` that took no effect.
   void PutBack(const ChunkRecord& chunk);
+  /// The two halves of `PutBack`, for a chunk that took effect in part or is run elsewhere.
+  void Withdraw(const ChunkRecord& chunk);
+  void Free(Range indices);
 
   /// Stops offering work to a device.
   void LeaveOut(size_t device);
@@ -54,7 +57,6 @@ class Scheduler {
  private:
   bool Offer(size_t device, std::vector<ChunkRecord>& chunks);
   Range Legalise(Range wanted) const;
-  void Dequeue(const ChunkRecord& chunk);
   void CheckProgress() const;
 
   LoopState loop_;

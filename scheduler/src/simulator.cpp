@@ -8,7 +8,7 @@
 
 #include "scheduler/src/dice.hpp"
 #include "scheduler/src/launch_kind.hpp"
-#include "scheduler/src/scheduler.hpp"
+#include "scheduler/src/ledger.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -25,6 +25,9 @@ constexpr Seconds kNoiseSpan{0.01};
 /// reproduce an H100 beside 12, 14 and 15 busy cores of 16.
 constexpr double kHarmlessLoad = 0.7;
 constexpr double kWorstLoad = 0.95;
+
+/// With nothing but hung devices left, the simulation ends here.
+constexpr Seconds kForever = std::chrono::hours(1);
 
 /// What happens to a chunk, in order. The first three each need an engine of its device.
 enum Step : size_t { kUpload, kKernel, kDownload, kFinish };
@@ -53,13 +56,19 @@ class Simulator {
       : machine_(machine),
         options_(options),
         scheduler_(DescribeLoop(machine, options), policy.Make(), options.prior),
+        ledger_(scheduler_, options.patience),
         dice_(options.seed),
-        engines_(machine.devices.size()) {}
+        engines_(machine.devices.size()),
+        written_off_(ledger_.lanes()) {}
 
   Simulation Run() {
     Assign();
-    while (!scheduler_.done()) {
-      if (events_.empty() || wake_time_ < events_.top().time) {
+    while (!scheduler_.done() || !ledger_.idle()) {
+      const Seconds next = events_.empty() ? Seconds::max() : events_.top().time;
+      if (next_watch_ < std::min(next, wake_time_)) {
+        now_ = next_watch_;
+        Watch(/*last_hope=*/std::min(next, wake_time_) == Seconds::max());
+      } else if (wake_time_ < next) {
         now_ = wake_time_;
         Assign();
       } else {
@@ -88,33 +97,52 @@ class Simulator {
   void Assign() {
     for (bool refused = true; refused;) {
       refused = false;
-      for (const ChunkRecord& chunk : scheduler_.Assign(now_)) refused |= !Enqueue(chunk);
+      for (const Order& order : ledger_.Assign(now_)) refused |= !Enqueue(order);
     }
     wake_time_ = scheduler_.wake_time();
     if (wake_time_ != Seconds::max()) wake_time_ = std::max(wake_time_, now_) + Notice();
   }
 
-  bool Enqueue(const ChunkRecord& chunk) {
+  // Only a device with memory of its own can be given up.
+  void Watch(bool last_hope) {
+    next_watch_ = now_ + WatchInterval(options_.patience);
+    for (size_t lane = 0; lane < ledger_.lanes(); ++lane) {
+      const std::optional<Stall> stall = ledger_.FindStall(lane, now_);
+      if (stall && ledger_.IsBackup(lane)) WriteOff(lane);
+      if (!stall || !stall->spare || options_.body) continue;
+      if (machine_.devices[lane].link_bytes_per_second > 0) Enqueue(ledger_.BackUp(*stall, now_));
+    }
+    if (last_hope && now_ > kForever) throw BadMachine("a device hangs, and the loop never ends");
+  }
+
+  void WriteOff(size_t lane) {
+    ledger_.WriteOff(lane);
+    written_off_[lane] = true;
+  }
+
+  bool Enqueue(const Order& order) {
+    const ChunkRecord& chunk = order.chunk;
     const SimulatedDevice& device = machine_.devices[chunk.device];
     Engines& engines = engines_[chunk.device];
     if (++engines.launches > device.fail_after_launches) {
-      scheduler_.PutBack(chunk);
-      scheduler_.LeaveOut(chunk.device);
+      if (device.hangs) return true;
+      ledger_.PutBack(order.lane, chunk.range);
+      ledger_.Close(order.lane);
       return false;
     }
     engines.enqueued = std::max(engines.enqueued, now_) + Vary(options_.host.enqueue);
     if (engines.launches == 1) engines.enqueued += Vary(options_.host.first_chunk);
     if (!device.compiles_in_kernel) engines.enqueued += CompileTime(chunk);
-    events_.push({engines.enqueued + device.latency, chunks_.size(), kUpload});
-    chunks_.push_back(chunk);
+    events_.push({engines.enqueued + device.latency, orders_.size(), kUpload});
+    orders_.push_back(order);
     return true;
   }
 
   void Handle(Event event) {
-    ChunkRecord& chunk = chunks_[event.chunk];
+    auto& [lane, chunk] = orders_[event.chunk];
     Engines& engines = engines_[chunk.device];
     Seconds& free_at = engines.free_at[event.step];
-    if (event.step == kFinish) return Finish(chunk);
+    if (event.step == kFinish) return Finish(lane, chunk);
     if (free_at > now_) return events_.push({free_at, event.chunk, event.step});
 
     const Seconds busy = event.step == kKernel ? RunKernel(chunk) : TransferTime(chunk);
@@ -130,7 +158,9 @@ class Simulator {
     events_.push({next, event.chunk, static_cast<Step>(event.step + 1)});
   }
 
-  void Finish(ChunkRecord chunk) {
+  void Finish(size_t lane, ChunkRecord chunk) {
+    if (written_off_[lane]) return;
+    if (const std::optional<size_t> rival = ledger_.rival(lane)) WriteOff(*rival);
     chunk.finished = now_;
     if (options_.body) {
       chunk.upload = chunk.download = {};
@@ -140,7 +170,8 @@ class Simulator {
           static_cast<uint64_t>(Items(chunk.range.size()) * Machine::kBytesPerItem);
     }
     result_.chunks.push_back(chunk);
-    scheduler_.Finish(chunk);
+    ledger_.Claim(lane, chunk.range, now_);
+    ledger_.Finish(lane, chunk);
     Assign();
   }
 
@@ -188,12 +219,15 @@ class Simulator {
   const Machine& machine_;
   const SimulationOptions& options_;
   Scheduler scheduler_;
+  Ledger ledger_;
   Dice dice_;
   std::vector<Engines> engines_;
-  std::vector<ChunkRecord> chunks_;
+  std::vector<bool> written_off_;  // by lane
+  std::vector<Order> orders_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   Seconds now_{};
   Seconds wake_time_ = Seconds::max();
+  Seconds next_watch_{};
   Simulation result_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
+#include "scheduler/src/ledger.hpp"
 #include "scheduler/src/machine.hpp"
 #include "scheduler/src/model.hpp"
 
@@ -27,6 +28,7 @@ struct SimulationOptions {
   uint64_t items_per_index = 1;  ///< Above 1 the loop has rows, and must be a whole number of them.
   bool body = false;             ///< One chunk at a time on each device, timed as a whole.
   bool watched = false;
+  Seconds patience = kDefaultPatience;
   Host host;
 };
 
@@ -40,7 +42,8 @@ struct Simulation {
 /// The loop as the executor would describe it to a `Scheduler`. It borrows the machine's names.
 LoopState DescribeLoop(const Machine& machine, const SimulationOptions& options = {});
 
-/// Runs the machine's loop under `policy` on a virtual clock.
+/// Runs the machine's loop under `policy` on a virtual clock. Throws `BadMachine` if a hung device
+/// keeps it from ending.
 Simulation Simulate(const Machine& machine, const AnyPolicy& policy,
                     const SimulationOptions& options = {});
 

@@ -2,9 +2,11 @@ add_executable(clutil_test
   access_test.cpp
   array_test.cpp
   bad_input_test.cpp
+  check_test.cpp
   chunk_test.cpp
   copy_threads_test.cpp
   data_path_test.cpp
+  fork_test.cpp
   groups_test.cpp
   loop_test.cpp
   model_store_test.cpp
@@ -19,15 +21,15 @@ clutil_configure(clutil_test)
 target_link_libraries(clutil_test PRIVATE clutil::clutil Boost::headers
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 target_precompile_headers(clutil_test PRIVATE <gmock/gmock.h> <clutil/clutil.hpp>)
-clutil_embed_kernels(clutil_test FILES kernels/grouped.cl kernels/mixture.cl kernels/plain.cl)
+clutil_embed_kernels(clutil_test FILES kernels/checked.cl kernels/grouped.cl kernels/mixture.cl kernels/plain.cl)
 
 # Suites that need a machine of their own are run only there.
-set(special "Seed/*:TinyMemory*:RefusingDevice*:NoPlatform*:DuplicatePlatform*")
+set(special "Seed/*:TinyMemory*:FaultyDevice*:NoPlatform*:DuplicatePlatform*")
 set(test $<TARGET_FILE:clutil_test>)
 
 clutil_add_test(loops.real COMMAND ${test} "--gtest_filter=-*Emulated*:${special}")
 clutil_add_test(loops.emulated COMMAND ${emulate} ${machines}/mixed.json ${test}
-                "--gtest_filter=-ProgramTest*:UnequalDevices*:${special}")
+                "--gtest_filter=-ProgramTest*:CheckTest*:UnequalDevices*:${special}")
 
 # Random group sizes would each cost PoCL a compilation.
 clutil_add_test(properties.real COMMAND ${test} --gtest_filter=Seed/*
@@ -37,8 +39,10 @@ clutil_add_test(properties.emulated
 
 clutil_add_test(tiny_memory COMMAND ${emulate} ${machines}/faulty/tiny-memory.json ${test}
                 --gtest_filter=TinyMemory*)
-clutil_add_test(refusing_device COMMAND ${emulate} ${machines}/faulty/refuses.json ${test}
-                --gtest_filter=RefusingDevice*)
+foreach(fault refuses hangs)
+  clutil_add_test(device_${fault} COMMAND ${emulate} ${machines}/faulty/${fault}.json ${test}
+                  --gtest_filter=FaultyDevice*)
+endforeach()
 
 set(vendors ${CMAKE_CURRENT_BINARY_DIR}/vendors)
 file(MAKE_DIRECTORY ${vendors}/none)

@@ -96,18 +96,16 @@ TEST_F(TinyMemoryTest, SoIsOneThatCanNeitherSliceAKernelNorHoldItsArrays) {
   EXPECT_THAT(report.devices[1].left_out, HasSubstr("cannot run this kernel on a slice"));
 }
 
-// The third device refuses every command after its third launch.
-using RefusingDeviceTest = LoopTest;
+// The third device refuses every command after its third launch, or never finishes one.
+using FaultyDeviceTest = LoopTest;
 
-TEST_F(RefusingDeviceTest, EndsTheLoopWithAnErrorThatNamesIt) {
+TEST_F(FaultyDeviceTest, TheOthersFinishAndTheProcessEnds) {
+  const Runtime usual({.models = false});
   Ints y(100000);
-  try {
-    ParallelFor(Chopped(y.size()), Plain("add"), 1, InOut(y));
-    FAIL() << "no error";
-  } catch (const Error& error) {
-    EXPECT_THAT(error.what(), HasSubstr("emulated bad failed on indices"));
-    EXPECT_EQ(error.status(), CL_OUT_OF_RESOURCES);
-  }
+  const Kernel add = usual.Compile(kernels::kPlain).GetKernel("add");
+  const Report report = ParallelFor(Chopped(y.size()), add, 1, InOut(y));
+  EXPECT_THAT(y, Each(1));
+  EXPECT_THAT(report.devices[2].left_out, testing::Not(IsEmpty()));
 }
 
 }  // namespace

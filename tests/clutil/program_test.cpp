@@ -83,7 +83,7 @@ TEST_F(ProgramTest, TheProgramsLocaleChangesNothing) {
 }
 
 TEST_F(ProgramTest, LaterBuildsUseTheFileAsItWasWhenCompiled) {
-  const auto header = folder.Write("value.h", "#define VALUE get_global_offset(0)");
+  folder.Write("value.h", "#define VALUE get_global_offset(0)");
   const auto file = folder.Write("fill.cl", std::string("#include \"value.h\"\n") + kFill);
   const Kernel fill = runtime.CompileFile(file).GetKernel("fill");
   folder.Write("value.h", "#define VALUE -1");

@@ -15,6 +15,7 @@ TEST(ReportTest, PrintsAsATable) {
                   {"cpu", 1000000, 3, Seconds(5e-5), 0, 0, "it slowed the others"},
                   {"old", 0, 0, {}, 0, 0, "no doubles"}},
       .unfinished = {{0, 600}, {1000, 1400}},
+      .failures = {{1, {0, 600}, CL_OUT_OF_RESOURCES, "it refused"}},
       .notes = {"something else"},
   };
   std::ostringstream text;
@@ -26,7 +27,8 @@ TEST(ReportTest, PrintsAsATable) {
             "  cpu         1,000,000  25.0%      3     50 us        0 B        0 B\n"
             "            left out: it slowed the others\n"
             "  old       left out: no doubles\n"
-            "  cancelled with 1,000 indices unfinished\n"
+            "  stopped with 1,000 indices unfinished\n"
+            "  failure: cpu on indices [0, 600): it refused\n"
             "  note: something else\n");
 }
 

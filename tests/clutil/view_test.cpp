@@ -83,7 +83,7 @@ TEST_F(ScatteredTest, ATransposeIsSplitAndLeavesOtherElementsAlone) {
   const Ints x = Iota(size_t{kWidth} * kHeight);
   Ints y(x.size() + 5, -1);
   Ints expected = y;
-  for (const int i : x) expected[static_cast<size_t>(i % kWidth * kHeight + i / kWidth)] = i;
+  for (size_t i = 0; i < x.size(); ++i) expected[i % kWidth * kHeight + i / kWidth] = x[i];
   const Report report = ParallelFor(Shared(Loop(kWidth, kHeight)), Plain("transpose"), In(x),
                                     InOut(y).Scattered(), kWidth, kHeight);
   EXPECT_TRUE(y == expected);

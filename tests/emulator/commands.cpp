@@ -30,12 +30,12 @@ constexpr auto kFree = [](auto...) { return Command{}; };
 
 template <Engine Link>
 constexpr auto kLinear = [](cl_mem, cl_bool, size_t, size_t bytes, auto) {
-  return Command{Link, bytes};
+  return Command{.engine = Link, .amount = bytes};
 };
 
 template <Engine Link>
 constexpr auto kRectangle = [](cl_mem, cl_bool, auto, auto, const size_t* box, auto...) {
-  return Command{Link, box[0] * box[1] * box[2]};
+  return Command{.engine = Link, .amount = box[0] * box[1] * box[2]};
 };
 
 // A copy between pinned host memory and device memory crosses the link.

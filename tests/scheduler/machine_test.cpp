@@ -22,7 +22,7 @@ TEST(Machine, NamesWhatIsWrongWithAFile) {
               ThrowsMessage<BadMachine>(HasSubstr("it must be from")));
   EXPECT_THAT(with(R"(, "items_per_s": 1, "cost": [])"),
               ThrowsMessage<BadMachine>(HasSubstr("cost")));
-  EXPECT_THAT(with(R"(, "items_per_s": 1, "fault": "hang")"),
+  EXPECT_THAT(with(R"(, "items_per_s": 1, "fault": "melt")"),
               ThrowsMessage<BadMachine>(HasSubstr("fault")));
   EXPECT_THAT(with(","), ThrowsMessage<BadMachine>(HasSubstr("parse error")));
 }

@@ -1,47 +1,17 @@
 #pragma once
 
-#include <gmock/gmock.h>
-
-#include <clutil/clutil.hpp>
-#include <cstdint>
-#include <numeric>
-#include <ostream>
-#include <vector>
-
 #include "kernels.hpp"
 #include "tests/emulator/counters.hpp"
-#include "tests/support/scratch.hpp"
+#include "tests/support/loops.hpp"
 
-namespace clutil {
+namespace clutil::test {
 
-inline void PrintTo(Range range, std::ostream* out) {
-  *out << '[' << range.begin << ", " << range.end << ')';
-}
-
-namespace test {
-
-using testing::Each, testing::ElementsAre, testing::HasSubstr, testing::IsEmpty;
-using Ints = std::vector<int32_t>;
-
-inline Ints Iota(size_t count, int32_t first = 0) {
-  Ints values(count);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
-
-/// Gives every device a share.
-inline Loop Shared(Loop loop) { return loop.Schedule(StaticPolicy()); }
-
-/// Gives the devices many chunks.
-inline Loop Chopped(Loop loop, uint64_t indices = 1024) {
-  return loop.Schedule(DynamicPolicy(indices));
-}
-
-template <class T>
-T Total(const Report& report, T DeviceReport::*field) {
-  T total{};
-  for (const DeviceReport& device : report.devices) total += device.*field;
-  return total;
+/// A driver's only device serves twice, in two contexts.
+inline std::vector<Device> AtLeastTwoDevices() {
+  const Runtime all({.models = false});
+  std::vector<Device> devices(all.devices().begin(), all.devices().end());
+  if (devices.size() == 1) devices.emplace_back(devices[0].id());
+  return devices;
 }
 
 /// CTest runs these suites on two real PoCL devices, and on emulated ones with memory of their own.
@@ -58,7 +28,15 @@ class LoopTest : public testing::Test {
     return runtime.devices()[device].info().shares_host_memory;
   }
 
-  Runtime runtime{{.models = false}};
+  /// The same devices under other options.
+  Runtime With(RuntimeOptions options) const {
+    options.adopt.assign(runtime.devices().begin(), runtime.devices().end());
+    options.models = false;
+    return Runtime(options);
+  }
+
+  // However busy the host is, no chunk is run twice.
+  Runtime runtime{{.adopt = AtLeastTwoDevices(), .models = false, .patience = Seconds::max()}};
 };
 
 /// For tests that look at what the driver was asked to do.
@@ -73,5 +51,4 @@ class EmulatedTest : public LoopTest {
   }
 };
 
-}  // namespace test
-}  // namespace clutil
+}  // namespace clutil::test

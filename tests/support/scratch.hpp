@@ -58,7 +58,7 @@ class Variable {
 
 /// Matches a callable that throws an `Error` whose message has all these words.
 template <class... Words>
-auto Refuses(Words... words) {
+auto Refuses(const Words&... words) {
   return testing::ThrowsMessage<Error>(testing::AllOf(testing::HasSubstr(words)...));
 }
 

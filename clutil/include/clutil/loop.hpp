@@ -30,6 +30,8 @@ struct LoopSettings {
   std::optional<AnyPolicy> policy{};
   std::function<void(Progress)> on_progress{};
   std::stop_token stop{};
+  Seconds deadline = Seconds::max();
+  bool repeatable = false;
 };
 
 struct Internals;
@@ -74,6 +76,17 @@ class Loop {
   /// Once a stop is requested no further chunk starts, and the report lists what is unfinished.
   Loop& StopOn(std::stop_token token) {
     settings_.stop = std::move(token);
+    return *this;
+  }
+  /// Throws `LoopError` if the loop has not finished this long after it was called. It still waits
+  /// for a device that is working in the caller's memory; see `RuntimeOptions::stage_everything`.
+  Loop& Deadline(Seconds limit) {
+    settings_.deadline = limit;
+    return *this;
+  }
+  /// Says that the body may be called again for a chunk whose device failed, however far it got.
+  Loop& Repeatable() {
+    settings_.repeatable = true;
     return *this;
   }
 

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <iosfwd>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "clutil/devices/error.hpp"
 #include "clutil/scheduler/chunk_record.hpp"
 #include "clutil/scheduler/range.hpp"
 
@@ -21,6 +23,14 @@ struct DeviceReport {
   std::string left_out;  ///< Why it ran nothing or was stopped early; otherwise empty.
 };
 
+/// A device refused work, failed at it, or was far too late with it.
+struct Failure {
+  size_t device = 0;  ///< Position in `Runtime::devices`.
+  Range indices;
+  cl_int status = CL_SUCCESS;  ///< As in `Error`.
+  std::string what;
+};
+
 /// Who ran what, and how fast. Print it with `<<`; that text is for people and may change.
 struct Report {
   std::string name;  ///< The loop's, or else the kernel's.
@@ -28,11 +38,29 @@ struct Report {
   Seconds seconds{};
   std::vector<DeviceReport> devices;  ///< In the order of `Runtime::devices`.
   std::vector<Range> unfinished;      ///< The indices that a cancelled loop did not run.
+  std::vector<Failure> failures;      ///< In order, and at most 8 for each device.
   std::vector<std::string> notes;     ///< Anything else worth knowing.
 
   bool cancelled() const { return !unfinished.empty(); }
 };
 
 std::ostream& operator<<(std::ostream& out, const Report& report);
+
+/// A loop began and could not finish: no device was left, its deadline passed, or a failure left
+/// results half written. Each index has run exactly once, or is in one of two lists.
+class LoopError : public Error {
+ public:
+  LoopError(const Error& error, Report report, std::vector<Range> uncertain)
+      : Error(error), report_(std::move(report)), uncertain_(std::move(uncertain)) {}
+
+  /// Its `unfinished` indices took no effect, but for what they may have written to an `Out`.
+  const Report& report() const noexcept { return report_; }
+  /// These indices may have taken effect, or some of it.
+  const std::vector<Range>& uncertain() const noexcept { return uncertain_; }
+
+ private:
+  Report report_;
+  std::vector<Range> uncertain_;
+};
 
 }  // namespace clutil

@@ -13,6 +13,7 @@
 #include "clutil/devices/device.hpp"
 #include "clutil/devices/source.hpp"
 #include "clutil/program.hpp"
+#include "clutil/report.hpp"
 #include "clutil/scheduler/policy.hpp"
 
 namespace clutil {
@@ -39,6 +40,16 @@ struct RuntimeOptions {
   std::optional<uint64_t> device_memory_limit{};
   /// The most bytes pinned to stage transfers for each device. At least 1 MiB; without it, 512 MiB.
   std::optional<uint64_t> pinned_memory_limit{};
+  /// `CLUTIL_CHECK`. Tests each launch against the access that its arguments declare. Slow.
+  std::optional<bool> check{};
+  /// No device works in the caller's memory or keeps `Array`s, so any that hangs can be given up.
+  bool stage_everything = false;
+  /// The least time for which a device must be silent before its chunk is also run elsewhere.
+  /// Without it, half a second; `Seconds::max()` for never.
+  std::optional<Seconds> patience{};
+  /// Called for each entry of a report's `failures` as it happens, on the thread that called the
+  /// loop. What it throws ends the loop.
+  std::function<void(const Failure&)> on_failure{};
 };
 
 /// Owns the devices, their workers and the caches. Thread-safe; copies share all of it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "clutil/src/memory/windows.hpp"
@@ -24,9 +25,10 @@ BoundKernel::~BoundKernel() {
 }
 
 void BoundKernel::Open(const Stopwatch& stopwatch, ChunkRecord& chunk) {
-  kernel_ = target_.binary->Borrow(*target_.entry);
+  lasting_.clear();
+  sliced_.clear();
   SetPlainArguments();
-  const auto exclusive = pool().Exclusive();
+  const auto exclusive = worker().Exclusive();
   Transfer upload(worker(), Transfer::Direction::kUp, stopwatch);
   try {
     // Whole arrays first: they cannot stream, so they must not find the memory taken.
@@ -45,9 +47,13 @@ void BoundKernel::Open(const Stopwatch& stopwatch, ChunkRecord& chunk) {
     const Placement& placement = *lasting.placement;
     SetBuffer(lasting.array->index(), placement.buffer(), placement.start());
     chunk.bytes_down += placement.fetched();
-    // Unless it is a copy, what the kernel writes there is the array from now on.
-    if (!placement.copied()) placement.Settle(true);
   }
+  // Unless it is a copy, what the kernel writes there is the array from now on.
+  for (const Lasting& lasting : lasting_) {
+    if (!lasting.placement->copied()) lasting.placement->Settle(true);
+    if (lasting.window && lasting.array->updated()) irreversible_ = true;
+  }
+  opened_ = true;
 }
 
 void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upload) {
@@ -58,7 +64,7 @@ void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upl
   };
   if (!lasting.merged) {
     if (auto in_place = Placement::InPlace(request)) return keep(std::move(*in_place));
-    lasting.window = ObtainWindow(request);
+    lasting.window = frugal_ ? FindWindow(request) : ObtainWindow(request);
     if (lasting.window) return keep(Placement::InWindow(request, *lasting.window, upload));
   }
   DeviceMemory& memory = pool().memory();
@@ -75,7 +81,7 @@ void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upl
 void BoundKernel::PrepareSliced() {
   const auto at_home = [&](const SlicedArray& array) {
     const bool known = array.resident() && !posting_.home.empty();
-    return Placement::Request{array, known ? array.Bytes(posting_.home) : Range{}, target_, pool()};
+    return Placement::Request{array, known ? array.Bytes(posting_.home) : Range{}, target_, worker()};
   };
   sliced_.reserve(launch_.arrays().size());
   for (const SlicedArray& array : launch_.arrays()) {
@@ -84,7 +90,7 @@ void BoundKernel::PrepareSliced() {
   }
   // Only now, so that a new window evicts none that this loop is about to use.
   for (auto& [array, window] : sliced_) {
-    if (!window) window = ObtainWindow(at_home(*array));
+    if (!window && !frugal_) window = ObtainWindow(at_home(*array));
   }
 }
 
@@ -102,35 +108,72 @@ bool BoundKernel::PlaceAroundHalos(const SlicedArray& array) {
   return true;
 }
 
-uint64_t BoundKernel::Close(const Stopwatch& stopwatch) {
-  Transfer download(worker(), Transfer::Direction::kDown, stopwatch);
+uint64_t BoundKernel::ReturnOutputs(const Stopwatch& stopwatch) {
+  uint64_t bytes = 0;
   for (const Lasting& lasting : lasting_) {
-    if (!lasting.array->written() || lasting.merged) continue;
-    const auto exclusive = pool().Exclusive();
+    if (!lasting.array->written() || lasting.merged || !opened_) continue;
+    const auto exclusive = worker().Exclusive();
+    Transfer download(worker(), Transfer::Direction::kDown, stopwatch);
+    const auto touched = [&] { return download.touched_host() || !lasting.placement->copied(); };
     try {
       const Event mapped = lasting.placement->Return(worker(), download, {});
       Flush(worker().compute_queue());
-      mapped.Wait(pool().quirks());
+      worker().Await(mapped);
       download.Complete();
     } catch (...) {
       worker().Quiesce();
-      lasting.placement->Settle(false);
+      if (touched()) lasting.placement->Settle(false);
+      if (touched() && lasting.array->updated()) irreversible_ = true;
       throw;
     }
     lasting.placement->Settle(true);
+    if (lasting.array->updated()) irreversible_ = true;
+    bytes += download.bytes();
   }
+  return bytes;
+}
+
+void BoundKernel::FoldShares() const {
   for (size_t i = 0; i < shares_.size(); ++i) {
     if (!shares_[i].empty()) Fold(*launch_.reduction(i), launch_.reduction(i)->data, shares_[i]);
   }
-  return download.bytes();
+}
+
+bool BoundKernel::Economise() {
+  pool().memory().FreeIdle(pool().position());
+  return !opened_ && !std::exchange(frugal_, true);
+}
+
+void BoundKernel::NoteEffect() {
+  const auto changes = [](const Sliced& sliced) { return sliced.array->updated(); };
+  const auto changes_whole = [](const Lasting& lasting) {
+    return lasting.array->updated() && !lasting.placement->copied();
+  };
+  if (writes_users_buffers_ || std::ranges::any_of(sliced_, changes) ||
+      std::ranges::any_of(lasting_, changes_whole)) {
+    irreversible_ = true;
+  }
+}
+
+bool BoundKernel::SpoilOutputs() {
+  bool spoiled = false;
+  for (const Lasting& lasting : lasting_) {
+    if (!lasting.array->updated()) continue;
+    spoiled = true;
+    if (lasting.placement->copied()) continue;
+    lasting.placement->Settle(false);
+    irreversible_ = true;
+  }
+  return spoiled;
 }
 
 const Placement* BoundKernel::CopyToMerge(const SlicedArray& array) const {
   const auto lasting = std::ranges::find(lasting_, &array, &Lasting::array);
-  return lasting != lasting_.end() && lasting->merged ? lasting->placement.get() : nullptr;
+  return opened_ && lasting != lasting_.end() && lasting->merged ? lasting->placement.get() : nullptr;
 }
 
-void BoundKernel::SetPlainArguments() const {
+void BoundKernel::SetPlainArguments() {
+  if (!kernel_) kernel_ = target_.binary->Borrow(*target_.entry);
   for (size_t i = 0; i < launch_.arguments().size(); ++i) {
     const Argument& argument = launch_.arguments()[i];
     if (const auto* value = std::get_if<ValueArgument>(&argument)) {
@@ -138,11 +181,29 @@ void BoundKernel::SetPlainArguments() const {
     } else if (const auto* local = std::get_if<LocalArgument>(&argument)) {
       SetArgument(i, local->count * local->type.size, nullptr);
     } else if (const auto* own = std::get_if<PerDeviceArgument>(&argument)) {
-      const std::string bytes = own->bytes(pool().device());
-      if (launch_.signature().parameters[i].is_array()) SetBuffer(i, nullptr, 0);
-      SetArgument(i, bytes.size(), bytes.data());
+      SetOwnArgument(i, *own);
     }
   }
+}
+
+void BoundKernel::SetOwnArgument(size_t index, const PerDeviceArgument& argument) {
+  using Holds = PerDeviceArgument::Holds;
+  const Parameter& parameter = launch_.signature().parameters[index];
+  const std::string bytes = argument.bytes(pool().device());
+  if (parameter.is_array()) SetBuffer(index, nullptr, 0);
+  SetArgument(index, bytes.size(), bytes.data());
+  if (argument.holds == Holds::kValue || argument.holds == Holds::kSampler) return;
+
+  cl_mem memory = nullptr;
+  std::memcpy(&memory, bytes.data(), sizeof memory);
+  if (memory == nullptr) return;
+  writes_users_buffers_ |= !parameter.read_only;
+  const auto flags = Query<cl_mem_flags>(clGetMemObjectInfo, memory, CL_MEM_FLAGS);
+  if (parameter.read_only && (flags & CL_MEM_USE_HOST_PTR) == 0) return;
+  if (posting_.backup) {
+    throw DriverError(fmt::format("cannot stand in, as {} is your own memory", parameter.name));
+  }
+  users_memory_ = worker().tether().Expose();
 }
 
 void BoundKernel::SetBuffer(size_t index, cl_mem buffer, uint64_t start) const {
@@ -159,6 +220,13 @@ void BoundKernel::SetArgument(size_t index, size_t size, const void* value) cons
   if (status == CL_SUCCESS) return;
   Fail(status, fmt::format("set argument {} ({})", index,
                            launch_.signature().parameters[index].Declaration()));
+}
+
+Event BoundKernel::Enqueue(NdRange grid, const Event& after) const {
+  launch_.encoding().Apply(grid);
+  return Event::Enqueue("run the kernel", after, clEnqueueNDRangeKernel, worker().compute_queue(),
+                        kernel(), grid.dimensions, grid.offset.data(), grid.global.data(),
+                        grid.local.data());
 }
 
 void BoundKernel::Accumulate(size_t index, std::vector<std::byte> partial) {

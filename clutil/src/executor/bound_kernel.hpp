@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -17,6 +18,7 @@ struct Posting {
   Range indices;                ///< All chunks lie within these.
   Range home;                   ///< Most will lie within these; may be empty.
   WholeCache* cache = nullptr;  ///< For the launches of a body.
+  bool backup = false;          ///< Its worker must stay free to be given up.
 };
 
 /// A launch's kernel on one device, with all that stays the same from chunk to chunk: its plain
@@ -34,11 +36,16 @@ class BoundKernel {
   BoundKernel& operator=(const BoundKernel&) = delete;
   ~BoundKernel();
 
-  /// Sets the arguments and places the lasting arrays. Adds the bytes moved to the first `chunk`.
+  /// Sets all arguments but arrays and reductions.
+  void SetPlainArguments();
+  /// Does that, and places the lasting arrays. Adds the bytes moved to the first `chunk`.
+  /// If it throws, it may be called again.
   void Open(const Stopwatch& stopwatch, ChunkRecord& chunk);
-  /// Brings whole outputs home, except those to be merged, and folds the reductions into their
-  /// arrays. Returns the bytes moved.
-  uint64_t Close(const Stopwatch& stopwatch);
+  bool opened() const { return opened_; }
+  /// Brings whole outputs home, except those to be merged. Returns the bytes moved.
+  uint64_t ReturnOutputs(const Stopwatch& stopwatch);
+  /// Folds this device's share of each reduction into its array.
+  void FoldShares() const;
   /// This device's copy of a `Scattered` array that other devices write too; otherwise null.
   const Placement* CopyToMerge(const SlicedArray& array) const;
 
@@ -50,12 +57,26 @@ class BoundKernel {
   std::span<const Sliced> sliced() const { return sliced_; }
 
   Placement::Request RequestFor(const SlicedArray& array, Range indices) const {
-    return {array, array.Bytes(indices), target_, pool()};
+    return {array, array.Bytes(indices), target_, worker()};
   }
   /// Points a parameter at a buffer that starts so many bytes into its array.
   void SetBuffer(size_t index, cl_mem buffer, uint64_t start) const;
+  /// Launches one of the grids that cover a range, on the compute queue.
+  Event Enqueue(NdRange grid, const Event& after) const;
   /// Folds one piece's result into this device's share of the reduction at `index`.
   void Accumulate(size_t index, std::vector<std::byte> partial);
+
+  /// The device is out of memory, so frees what is idle. Returns whether the next `Open` will also
+  /// ask for less.
+  bool Economise();
+  /// A piece has taken effect.
+  void NoteEffect();
+  /// A kernel has failed. Returns whether that spoils a whole output which it also reads.
+  bool SpoilOutputs();
+  /// Whether it has changed any data that the kernel reads, other than in a copy.
+  bool irreversible() const { return irreversible_; }
+  /// Whether the kernel may write to a `PerDevice` buffer or image.
+  bool writes_users_buffers() const { return writes_users_buffers_; }
 
  private:
   struct Lasting {
@@ -66,7 +87,7 @@ class BoundKernel {
     std::shared_ptr<const Placement> placement;
   };
 
-  void SetPlainArguments() const;
+  void SetOwnArgument(size_t index, const PerDeviceArgument& argument);
   void SetArgument(size_t index, size_t size, const void* value) const;
   void PlaceWhole(const SlicedArray& array, bool alone, Transfer& upload);
   void PrepareSliced();
@@ -79,6 +100,11 @@ class BoundKernel {
   std::vector<Sliced> sliced_;
   std::vector<Lasting> lasting_;
   std::vector<std::vector<std::byte>> shares_;  // by argument
+  Tether::Exposure users_memory_;
+  bool writes_users_buffers_ = false;
+  bool frugal_ = false;  // opens no windows
+  std::atomic<bool> opened_ = false;
+  std::atomic<bool> irreversible_ = false;
 };
 
 }  // namespace clutil::detail

@@ -28,7 +28,7 @@ struct Needs {
 uint64_t Lacking(const Placement::Request& request) {
   uint64_t bytes = 0;
   if (!request.array.read()) return bytes;
-  for (Range part : request.array.resident()->Missing(request.pool.position(), request.bytes)) {
+  for (Range part : request.array.resident()->Missing(request.pool().position(), request.bytes)) {
     bytes += part.size();
   }
   return bytes;
@@ -43,11 +43,11 @@ Needs NeedsOf(const BoundKernel& bound, Range indices) {
     if (window && window->Covers(request.bytes)) {
       const uint64_t lacking = Lacking(request);
       needs.moved += lacking;
-      needs.staged_up += Transfer::StagingFor(array->Host({0, lacking}), pool);
+      needs.staged_up += Transfer::StagingFor(array->Host({0, lacking}), bound.worker());
       continue;
     }
     const uint64_t span = BufferSpan(*array, request.bytes, bound.target()).size();
-    const uint64_t staged = Transfer::StagingFor(array->Host(request.bytes), pool);
+    const uint64_t staged = Transfer::StagingFor(array->Host(request.bytes), bound.worker());
     needs.moved += request.bytes.size();
     needs.allocated += pool.memory().buffers().Rounded(span);
     needs.staged_up += array->read() ? staged : 0;
@@ -71,7 +71,7 @@ MemoryAmount Total(Needs needs, const BoundKernel& bound) {
 
 }  // namespace
 
-Cut CutPiece(const BoundKernel& bound, Range rest) {
+Cut CutPiece(const BoundKernel& bound, Range rest, uint64_t most_moved) {
   Range piece = rest;
   Needs needs = NeedsOf(bound, piece);
   if (needs.moved == 0) return {piece, Total(needs, bound)};
@@ -89,7 +89,7 @@ Cut CutPiece(const BoundKernel& bound, Range rest) {
     const bool crowded = bound.target().entry->sliced && needs.allocated > room / kPipelineDepth &&
                          needs.moved > needs.allocated / 4;
     const bool unwieldy = needs.moved > wieldy && piece.size() / 2 >= filling;
-    return piece.size() > loop.grain && (needs.too_large || crowded || unwieldy);
+    return piece.size() > loop.grain && (needs.too_large || crowded || unwieldy || needs.moved > most_moved);
   };
   while (should_halve()) {
     const uint64_t half = DivideRoundingUp(piece.size(), 2);
@@ -97,11 +97,11 @@ Cut CutPiece(const BoundKernel& bound, Range rest) {
     needs = NeedsOf(bound, piece);
   }
   if (needs.too_large) {
-    throw Error(fmt::format("the slice of {} for indices [{}, {}) exceeds the largest buffer",
+    throw DriverError(fmt::format("the slice of {} for indices [{}, {}) exceeds the largest buffer",
                             needs.too_large->parameter().name, piece.begin, piece.end),
                 CL_INVALID_BUFFER_SIZE);
   }
-  return {piece, Total(needs, bound)};
+  return {piece, Total(needs, bound), needs.moved};
 }
 
 }  // namespace clutil::detail

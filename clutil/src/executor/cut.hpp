@@ -13,9 +13,11 @@ inline constexpr size_t kPipelineDepth = 4;
 struct Cut {
   Range indices;
   MemoryAmount needs;
+  uint64_t moved = 0;  ///< Bytes of its arrays that are copied.
 };
 
-/// Takes the first piece of `rest`: all of it, unless its copies would be too large.
-Cut CutPiece(const BoundKernel& bound, Range rest);
+/// Takes the first piece of `rest`: all of it, unless its copies would be too large or
+/// exceed `most_moved` bytes.
+Cut CutPiece(const BoundKernel& bound, Range rest, uint64_t most_moved);
 
 }  // namespace clutil::detail

@@ -2,228 +2,257 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <condition_variable>
-#include <mutex>
-#include <optional>
+#include <algorithm>
 #include <utility>
 
-#include "scheduler/src/scheduler.hpp"
-
 namespace clutil::detail {
-namespace {
 
-// One run of a loop. Whichever thread finishes a chunk also hands out the next ones, so that no
-// thread wakes only to pass a message on. The caller keeps the policy's timer and reports progress.
-class Execution {
- public:
-  Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
-      : runtime_(runtime), plan_(plan), work_(work), workers_(runtime.devices.size()) {}
+// Runs code that calls the policy, which may be the user's.
+template <class Action>
+void Execution::Attempt(const Action& action) {
+  try {
+    action();
+  } catch (const PolicyError& error) {
+    Fail(std::make_exception_ptr(Error(fmt::format("policy {}: {}", report_.policy, error.what()))));
+  } catch (...) {
+    Fail(std::current_exception());
+  }
+}
 
-  Report Run() {
-    const LoopSettings& settings = plan_.settings;
-    const AnyPolicy& policy = settings.policy ? *settings.policy : runtime_.policy;
-    report_.name = settings.name.empty() ? plan_.name : settings.name;
-    report_.policy = policy.name();
-    LoopState loop = DescribeLoop();
-    if (!plan_.geometry.empty()) {
-      std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
-      if (plan_.resident) key.insert(0, "resident ");  // its transfers are unlike the same loop's
-      const std::shared_ptr<const LoopModel> prior = runtime_.models.Find(key, report_.notes);
-      Attempt([&] { Begin(std::move(loop), policy, prior.get()); });
-      if (!error_) Supervise();
-      work_.Close(error_ ? nullptr : &report_);
-      if (error_) std::rethrow_exception(error_);
-      Conclude(key);
-    }
-    report_.seconds = plan_.stopwatch.Now();
+void Execution::Fail(std::exception_ptr error) {
+  if (!error_) error_ = std::move(error);
+  stopping_ = true;
+}
+
+Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
+    : runtime_(runtime), plan_(plan), work_(work), lanes_(2 * runtime.devices.size()) {}
+
+Report Execution::Run() {
+  const LoopSettings& settings = plan_.settings;
+  const AnyPolicy& policy = settings.policy ? *settings.policy : runtime_.settings.policy;
+  report_.name = settings.name.empty() ? plan_.name : settings.name;
+  report_.policy = policy.name();
+  if (plan_.geometry.empty()) {
+    DescribeLoop();
     return std::move(report_);
   }
+  // Loops that move their data in other ways have other models.
+  std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
+  if (plan_.resident) key.insert(0, "resident ");
+  if (runtime_.settings.stage_everything && !key.empty()) key.insert(0, "staged ");
+  const std::shared_ptr<const LoopModel> prior = runtime_.models.Find(key, report_.notes);
+  do {
+    Attempt([&] { Begin(DescribeLoop(), policy, prior.get()); });
+    if (!error_) Supervise();
+    Gather();
+  } while (StartOver());
 
- private:
-  LoopState DescribeLoop() {
-    LoopState loop{
-        .range = plan_.geometry.indices(),
-        .grain = plan_.geometry.grain,
-        .items_per_index = plan_.geometry.items_per_index(),
-        .watched = plan_.settings.on_progress || plan_.settings.stop.stop_possible(),
-        .resident = plan_.resident,
+  for (std::unique_lock lock(mutex_); CallBack(lock);) continue;
+  if (error_) std::rethrow_exception(error_);
+  report_.unfinished = scheduler_->loop().free;
+  report_.seconds = plan_.stopwatch.Now();
+  ThrowUnlessFinished();
+  Conclude(key);
+  return std::move(report_);
+}
+
+LoopState Execution::DescribeLoop() {
+  const LoopSettings& settings = plan_.settings;
+  LoopState loop{
+      .range = plan_.geometry.indices(),
+      .grain = plan_.geometry.grain,
+      .items_per_index = plan_.geometry.items_per_index(),
+      .watched = settings.on_progress || settings.stop.stop_possible() ||
+                 settings.deadline != Seconds::max(),
+      .resident = plan_.resident,
+  };
+  loop.devices.reserve(runtime_.pools.size());
+  report_.devices.clear();
+  report_.devices.reserve(runtime_.pools.size());
+  for (const std::unique_ptr<WorkerPool>& pool : runtime_.pools) {
+    const DeviceInfo& info = pool->device().info();
+    DeviceState device{
+        .name = info.name,
+        .is_cpu = info.type == DeviceType::kCpu,
+        .shares_memory = pool->shares_memory() && !runtime_.settings.stage_everything,
+        .divisible = pool->divisible(),
+        .compute_units = info.compute_units,
+        .grain = loop.grain,
     };
-    loop.devices.reserve(runtime_.pools.size());
-    report_.devices.reserve(runtime_.pools.size());
-    for (const std::unique_ptr<WorkerPool>& pool : runtime_.pools) {
-      const DeviceInfo& info = pool->device().info();
-      DeviceState device{
-          .name = info.name,
-          .is_cpu = info.type == DeviceType::kCpu,
-          .shares_memory = pool->shares_memory(),
-          .divisible = pool->divisible(),
-          .compute_units = info.compute_units,
-          .grain = loop.grain,
-      };
-      std::string left_out = work_.Admit(loop.devices.size(), device);
-      device.usable = left_out.empty();
-      loop.devices.push_back(std::move(device));
-      report_.devices.push_back({.name = info.name, .left_out = std::move(left_out)});
-    }
-    return loop;
+    std::string left_out = work_.Admit(pool->position(), device);
+    if (left_out.empty()) left_out = lanes_[pool->position()].why_dropped;
+    device.usable = left_out.empty();
+    loop.devices.push_back(std::move(device));
+    report_.devices.push_back({.name = info.name, .left_out = std::move(left_out)});
   }
+  ExcludeUnwell(loop);
+  able_ = static_cast<size_t>(std::ranges::count_if(loop.devices, &DeviceState::usable));
+  return loop;
+}
 
-  void Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior) {
-    scheduler_.emplace(std::move(loop), policy.Make(), prior);
-    if (plan_.why_one_device.empty()) return;
-    const size_t chosen = scheduler_->FastestDevice();
-    for (size_t i = 0; i < report_.devices.size(); ++i) {
-      if (i == chosen || !scheduler_->loop().devices[i].usable) continue;
-      scheduler_->LeaveOut(i);
-      report_.devices[i].left_out = plan_.why_one_device;
-    }
+void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior) {
+  scheduler_.emplace(std::move(loop), policy.Make(), prior);
+  ledger_.emplace(*scheduler_, runtime_.settings.patience);
+  indices_done_ = 0;
+  confined_ = false;
+  stopping_ = able_ == 0;
+  if (!plan_.why_one_device.empty()) ConfineTo(scheduler_->FastestDevice(), plan_.why_one_device);
+}
+
+void Execution::ConfineTo(size_t device, const std::string& reason) {
+  confined_ = true;
+  for (size_t i = 0; i < report_.devices.size(); ++i) {
+    if (i == device || !scheduler_->loop().devices[i].usable) continue;
+    scheduler_->LeaveOut(i);
+    report_.devices[i].left_out = reason;
   }
+}
 
-  void Supervise() {
-    std::unique_lock lock(mutex_);
-    if (const std::optional<ChunkRecord> only = Dispatch(/*keep_only_chunk=*/true)) {
-      lock.unlock();
-      Submit(*only, /*wait_here=*/true);
-      lock.lock();
-    }
-    uint64_t reported = 0;
-    for (;;) {
-      if (plan_.settings.on_progress && reported != indices_done_ && !error_) {
-        reported = indices_done_;
-        ReportProgress(lock, reported);
-      } else if (in_flight_ == 0 && (Stopping() || scheduler_->done())) {
-        return;
-      } else if (alarm_ = Stopping() ? Seconds::max() : scheduler_->wake_time();
-                 alarm_ == Seconds::max()) {
-        wake_caller_.wait(lock);
-      } else if (plan_.stopwatch.Now() < alarm_) {
-        wake_caller_.wait_until(lock, plan_.stopwatch.Moment(alarm_));
-      } else {
-        Dispatch();
-      }
-    }
+void Execution::Supervise() {
+  std::unique_lock lock(mutex_);
+  Watch();
+  if (const std::optional<Order> only = Dispatch(/*keep_only_chunk=*/true)) {
+    lock.unlock();
+    Submit(*only, /*wait_here=*/true);
+    lock.lock();
   }
+  for (;;) {
+    if (CallBack(lock)) continue;
+    if (ledger_->idle() && (Stopping() || scheduler_->done())) return;
+    const Seconds now = plan_.stopwatch.Now();
+    alarm_ = Stopping() ? next_watch_ : std::min(next_watch_, scheduler_->wake_time());
+    if (now < alarm_) {
+      wake_caller_.wait_until(lock, plan_.stopwatch.Moment(alarm_));
+      continue;
+    }
+    if (now >= next_watch_) Watch();
+    Dispatch();
+  }
+}
 
-  void ReportProgress(std::unique_lock<std::mutex>& lock, uint64_t done) {
+// Makes one call that is due, and returns whether there was one.
+bool Execution::CallBack(std::unique_lock<std::mutex>& lock) {
+  const auto call = [&](const auto& callback, const auto news) {
     std::exception_ptr error;
     lock.unlock();
     try {
-      plan_.settings.on_progress({done, plan_.geometry.indices().size()});
+      callback(news);
     } catch (...) {
       error = std::current_exception();
     }
     lock.lock();
     if (error) Fail(std::move(error));
+    return true;
+  };
+  if (error_) return false;
+  if (runtime_.settings.on_failure && failures_reported_ < report_.failures.size()) {
+    return call(runtime_.settings.on_failure, report_.failures[failures_reported_++]);
   }
+  if (!plan_.settings.on_progress || indices_reported_ >= indices_done_) return false;
+  indices_reported_ = indices_done_;
+  return call(plan_.settings.on_progress, Progress{indices_done_, plan_.geometry.indices().size()});
+}
 
-  // Posts new chunks to their workers. A hand-off doubles the time of a small launch, so a chunk
-  // that is the whole loop may be kept for the caller instead.
-  std::optional<ChunkRecord> Dispatch(bool keep_only_chunk = false) {
-    std::optional<ChunkRecord> kept;
-    if (Stopping()) return kept;
+// Posts new chunks to their workers, but may return one for the caller to run instead.
+std::optional<Order> Execution::Dispatch(bool keep_only_chunk) {
+  std::optional<Order> kept;
+  for (bool refused = true; refused && !Stopping();) {
+    refused = false;
     Attempt([&] {
-      for (const ChunkRecord& chunk : scheduler_->Assign(plan_.stopwatch.Now())) {
-        WorkerPool& pool = *runtime_.pools[chunk.device];
-        WorkerPool::Lease& worker = workers_[chunk.device];
-        if (!worker) worker = pool.Borrow();
-        if (keep_only_chunk && chunk.range == plan_.geometry.indices() &&
-            work_.RunsOnCaller(pool)) {
-          kept = chunk;
-        } else {
-          worker->feeder().Post([this, chunk] { Submit(chunk, /*wait_here=*/false); });
-        }
-        ++in_flight_;
+      for (const Order& order : ledger_->Assign(plan_.stopwatch.Now())) {
+        const bool keep = keep_only_chunk && RunsOnCaller(order);
+        const bool taken = Post(order, keep);
+        if (taken && keep) kept = order;
+        refused |= !taken;
       }
     });
-    return kept;
   }
+  return kept;
+}
 
-  void Submit(const ChunkRecord& chunk, bool wait_here) {
-    if (Stopping()) return Settle([&] { scheduler_->PutBack(chunk); });
-    const auto done = [this](const ChunkRecord& measured, std::exception_ptr error) {
-      Settle([&] { error ? Fail(std::move(error)) : Record(measured); });
-    };
-    work_.Submit(*workers_[chunk.device], {chunk, plan_.stopwatch, wait_here, done});
+// A hand-off doubles the time of a small launch. It is worth that if the chunk could be given up.
+bool Execution::RunsOnCaller(const Order& order) const {
+  if (order.chunk.range != plan_.geometry.indices() || !work_.RunsOnCaller()) return false;
+  if (plan_.settings.deadline != Seconds::max()) return false;
+  return able_ == 1 || scheduler_->loop().devices[order.lane].shares_memory ||
+         work_.StakeOf(order.lane).irreplaceable;
+}
+
+// Returns false if the chunk had to be put back.
+bool Execution::Post(const Order& order, bool keep) {
+  Lane& lane = lanes_[order.lane];
+  Mishap mishap;
+  try {
+    if (!lane.worker) {
+      lane.worker = runtime_.pools[order.chunk.device]->Borrow(
+          lane.isolated || runtime_.settings.stage_everything || ledger_->IsBackup(order.lane));
+    }
+    if (keep) return true;
+    lane.worker->feeder().Post([this, order, &tether = lane.worker->tether()] {
+      const Tether::Grip grip = tether.Hold();
+      if (!tether.cut()) Submit(order, /*wait_here=*/false);
+    });
+    return true;
+  } catch (const DriverError& fault) {
+    mishap.fault = fault;
+  } catch (...) {
+    mishap.thrown = std::current_exception();
   }
+  Recover(order.lane, order.chunk, mishap);
+  return false;
+}
 
-  // Takes a chunk off the books in the given way, and fills the room that it leaves.
-  template <class Entry>
-  void Settle(const Entry& entry) {
-    const std::scoped_lock lock(mutex_);
-    --in_flight_;
-    Attempt(entry);
-    Dispatch();
-    if (in_flight_ == 0 || plan_.settings.on_progress || scheduler_->wake_time() < alarm_) {
-      wake_caller_.notify_one();
+void Execution::Submit(const Order& order, bool wait_here) {
+  const size_t lane = order.lane;
+  if (Stopping() || lanes_[lane].closed) return Settle(lane, order.chunk, Mishap{});
+  const auto claim = [this, lane](Range indices) { Claim(lane, indices); };
+  const auto done = [this, lane](const ChunkRecord& measured, Mishap mishap) {
+    Settle(lane, measured, mishap.any() ? std::optional(std::move(mishap)) : std::nullopt);
+  };
+  work_.Submit(*lanes_[lane].worker, {lane, order.chunk, plan_.stopwatch, wait_here, claim, done});
+}
+
+void Execution::Claim(size_t lane, Range indices) {
+  const std::scoped_lock lock(mutex_);
+  if (ledger_->rival(lane)) EndRace(lane);
+  if (lanes_[lane].given_up) throw GivenUp();
+  DeviceReport& device = report_.devices[ledger_->DeviceOf(lane)];
+  if (ledger_->Claim(lane, indices, plan_.stopwatch.Now())) ++device.chunks;
+  device.items += indices.size() * plan_.geometry.items_per_index();
+  indices_done_ += indices.size();
+}
+
+// Takes a chunk off the books, and fills the room that it leaves.
+void Execution::Settle(size_t lane, const ChunkRecord& chunk, std::optional<Mishap> mishap) {
+  const std::scoped_lock lock(mutex_);
+  if (lanes_[lane].given_up) return;
+  Attempt([&] { mishap ? Recover(lane, chunk, *mishap) : Record(lane, chunk); });
+  Dispatch();
+  if (ledger_->idle() || mishap || plan_.settings.on_progress || scheduler_->wake_time() < alarm_) {
+    wake_caller_.notify_one();
+  }
+}
+
+void Execution::Record(size_t lane, ChunkRecord chunk) {
+  chunk.finished = plan_.stopwatch.Now();
+  DeviceReport& device = report_.devices[chunk.device];
+  device.busy += chunk.kernel.busy;
+  device.bytes_up += chunk.bytes_up;
+  device.bytes_down += chunk.bytes_down;
+  runtime_.pools[chunk.device]->health().Succeeded();
+  ledger_->Finish(lane, chunk);
+}
+
+void Execution::Conclude(const std::string& model_key) {
+  for (size_t i = 0; i < report_.devices.size(); ++i) {
+    DeviceReport& device = report_.devices[i];
+    if (device.left_out.empty()) device.left_out = scheduler_->WhyUnused(i);
+    if (device.left_out.empty() && device.chunks == 0) {
+      device.left_out = report_.cancelled() ? "the loop was cancelled" : "it was given no work";
     }
   }
-
-  void Record(ChunkRecord chunk) {
-    chunk.finished = plan_.stopwatch.Now();
-    indices_done_ += chunk.range.size();
-    DeviceReport& device = report_.devices[chunk.device];
-    device.items += chunk.range.size() * plan_.geometry.items_per_index();
-    device.chunks += 1;
-    device.busy += chunk.kernel.busy;
-    device.bytes_up += chunk.bytes_up;
-    device.bytes_down += chunk.bytes_down;
-    scheduler_->Finish(chunk);
-  }
-
-  void Conclude(const std::string& model_key) {
-    report_.unfinished = scheduler_->loop().free;
-    for (size_t i = 0; i < report_.devices.size(); ++i) {
-      DeviceReport& device = report_.devices[i];
-      if (device.left_out.empty()) device.left_out = scheduler_->WhyUnused(i);
-      if (device.left_out.empty() && device.chunks == 0) {
-        device.left_out = report_.cancelled() ? "the loop was cancelled" : "it was given no work";
-      }
-    }
-    if (!runtime_.models.Keeps(model_key)) return;
-    if (auto model = scheduler_->Learned()) runtime_.models.Put(model_key, std::move(*model));
-  }
-
-  // Runs code that calls the policy, which may be the user's.
-  template <class Action>
-  void Attempt(const Action& action) {
-    try {
-      action();
-    } catch (const PolicyError& error) {
-      Fail(std::make_exception_ptr(
-          Error(fmt::format("policy {}: {}", report_.policy, error.what()))));
-    } catch (...) {
-      Fail(std::current_exception());
-    }
-  }
-
-  void Fail(std::exception_ptr error) {
-    if (!error_) error_ = std::move(error);
-    failed_ = true;
-  }
-
-  bool Stopping() const { return failed_ || plan_.settings.stop.stop_requested(); }
-
-  RuntimeState& runtime_;
-  const LoopPlan& plan_;
-  Work& work_;
-  std::vector<WorkerPool::Lease> workers_;  // borrowed with a device's first chunk
-  std::atomic<bool> failed_ = false;
-
-  std::mutex mutex_;  // guards all below while chunks are in flight
-  std::condition_variable wake_caller_;
-  std::optional<Scheduler> scheduler_;
-  Report report_;
-  size_t in_flight_ = 0;
-  uint64_t indices_done_ = 0;
-  Seconds alarm_ = Seconds::max();  // when the caller will wake by itself
-  std::exception_ptr error_;
-};
-
-}  // namespace
-
-Report Execute(RuntimeState& runtime, const LoopPlan& plan, Work& work) {
-  return Execution(runtime, plan, work).Run();
+  if (!runtime_.models.Keeps(model_key)) return;
+  if (auto model = scheduler_->Learned()) runtime_.models.Put(model_key, std::move(*model));
 }
 
 }  // namespace clutil::detail

@@ -1,12 +1,19 @@
 #pragma once
 
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "clutil/loop.hpp"
 #include "clutil/report.hpp"
+#include "clutil/src/executor/setbacks.hpp"
 #include "clutil/src/executor/work.hpp"
 #include "clutil/src/launch/geometry.hpp"
 #include "clutil/src/runtime_state.hpp"
+#include "scheduler/src/ledger.hpp"
 
 namespace clutil::detail {
 
@@ -21,7 +28,80 @@ struct LoopPlan {
   std::string why_one_device;  ///< Unless empty, only the fastest device runs, for this reason.
 };
 
-/// Runs a loop to its end. However that comes about, no chunk is in flight afterwards.
-Report Execute(RuntimeState& runtime, const LoopPlan& plan, Work& work);
+/// One run of a loop. Whichever thread finishes a chunk also hands out the next ones, so that no
+/// thread wakes only to pass a message on. The caller keeps the timers and calls the callbacks.
+class Execution {
+ public:
+  Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work);
+
+  /// However it ends, nothing can touch the caller's memory afterwards.
+  Report Run();
+
+ private:
+  struct Lane {
+    WorkerPool::Lease worker;           // borrowed with its first chunk
+    std::atomic<bool> closed = false;   // chunks that have not started come back
+    bool given_up = false;              // its tether is cut
+    bool stall_noted = false;
+    bool isolated = false;
+    Seconds last_fault = Seconds::min();
+    std::vector<Range> abandoned;  // what it may still be running, once given up
+    std::string why_dropped;
+  };
+
+  // execution.cpp: handing out chunks and taking them back.
+  LoopState DescribeLoop();
+  void Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior);
+  void ConfineTo(size_t device, const std::string& reason);
+  void Supervise();
+  bool CallBack(std::unique_lock<std::mutex>& lock);
+  std::optional<Order> Dispatch(bool keep_only_chunk = false);
+  bool RunsOnCaller(const Order& order) const;
+  bool Post(const Order& order, bool keep);
+  void Submit(const Order& order, bool wait_here);
+  void Claim(size_t lane, Range indices);
+  void Settle(size_t lane, const ChunkRecord& chunk, std::optional<Mishap> mishap);
+  void Record(size_t lane, ChunkRecord chunk);
+  void Conclude(const std::string& model_key);
+  template <class Action>
+  void Attempt(const Action& action);
+  void Fail(std::exception_ptr error);
+  bool Stopping() const { return stopping_ || plan_.settings.stop.stop_requested(); }
+
+  // recovery.cpp: what to do when a device fails or stalls.
+  void ExcludeUnwell(LoopState& loop);
+  void Recover(size_t lane, const ChunkRecord& chunk, const Mishap& mishap);
+  void Drop(size_t device, std::string reason);
+  void Watch();
+  void HandleStall(const Stall& stall);
+  bool GiveUp(size_t lane, std::string_view reason);
+  void EndRace(size_t winner);
+  void Gather();
+  bool StartOver();
+  void ThrowUnlessFinished();
+
+  RuntimeState& runtime_;
+  const LoopPlan& plan_;
+  Work& work_;
+  std::vector<Lane> lanes_;
+  std::atomic<bool> stopping_ = false;
+
+  std::mutex mutex_;  // guards all below, and the lanes, while chunks are in flight
+  std::condition_variable wake_caller_;
+  std::optional<Scheduler> scheduler_;
+  std::optional<Ledger> ledger_;
+  Report report_;
+  Setbacks setbacks_{report_};
+  size_t able_ = 0;  // devices that could run the loop and have not been dropped
+  bool confined_ = false;
+  bool outputs_lost_ = false;
+  bool repeatable_ = false;
+  uint64_t indices_done_ = 0;
+  uint64_t indices_reported_ = 0;
+  size_t failures_reported_ = 0;
+  Seconds alarm_ = Seconds::max();  // when the caller will wake by itself
+  Seconds next_watch_{};
+  std::exception_ptr error_;
+};
 
 }  // namespace clutil::detail

@@ -7,20 +7,29 @@ namespace clutil::detail {
 
 Piece::Piece(BoundKernel& bound, const Cut& cut, const Stopwatch& stopwatch)
     : bound_(bound),
-      indices_(cut.indices),
+      cut_(cut),
       stopwatch_(stopwatch),
-      grant_(bound.pool().memory().budget().Admit(cut.needs)),
       upload_(bound.worker(), Transfer::Direction::kUp, stopwatch),
-      download_(bound.worker(), Transfer::Direction::kDown, stopwatch) {
+      download_(bound.worker(), Transfer::Direction::kDownAtOnce, stopwatch) {
+  bound.worker().tether().Await([&] { grant_ = bound.pool().memory().budget().Admit(cut.needs); });
   CountOnCpu(1);
 }
 
 Piece::~Piece() {
+  if (!idle_) Abort();
   CountOnCpu(-1);
-  if (finished_) return;
-  bound_.worker().Quiesce();
-  if (kernels_.empty()) return;
-  for (const Placement& placement : placements_) placement.Settle(false);
+}
+
+Piece::Damage Piece::Abort() noexcept {
+  if (!std::exchange(idle_, true)) bound_.worker().Quiesce();
+  if (kernels_.empty() || bound_.worker().tether().cut()) return {};
+  Damage damage{.uncertain = bound_.writes_users_buffers(), .ruined = bound_.SpoilOutputs()};
+  for (const Placement& placement : placements_) {
+    if (placement.copied() && !download_.touched_host()) continue;
+    placement.Settle(false);
+    damage.uncertain |= placement.array().updated() && !placement.in_window();
+  }
+  return damage;
 }
 
 void Piece::CountOnCpu(int pieces) const {
@@ -36,8 +45,7 @@ void Piece::Start() {
 }
 
 Placement Piece::Place(const BoundKernel::Sliced& sliced) {
-  const Placement::Request request = bound_.RequestFor(*sliced.array, indices_);
-  sliced.array->ClaimOutput(request.bytes);
+  const Placement::Request request = bound_.RequestFor(*sliced.array, cut_.indices);
   if (std::optional<Placement> in_place = Placement::InPlace(request)) return std::move(*in_place);
   if (sliced.window && sliced.window->Covers(request.bytes)) {
     return Placement::InWindow(request, *sliced.window, upload_);
@@ -69,16 +77,12 @@ void Piece::PlacePartials() {
 }
 
 void Piece::LaunchKernels() {
-  const Launch& launch = bound_.launch();
-  cl_command_queue queue = bound_.worker().compute_queue();
   const Event uploaded = upload_.Flush();
-  for (NdRange grid : CoverRange(launch.loop(), indices_, bound_.target().groups)) {
-    launch.encoding().Apply(grid);
-    kernels_.push_back(Event::Enqueue("run the kernel", uploaded, clEnqueueNDRangeKernel, queue,
-                                      bound_.kernel(), grid.dimensions, grid.offset.data(),
-                                      grid.global.data(), grid.local.data()));
-  }
-  Flush(queue);
+  const auto grids = CoverRange(bound_.launch().loop(), cut_.indices, bound_.target().groups);
+  bound_.worker().tether().Await([&] {
+    for (const NdRange& grid : grids) kernels_.push_back(bound_.Enqueue(grid, uploaded));
+    Flush(bound_.worker().compute_queue());
+  });
 }
 
 void Piece::ReturnResults() {
@@ -93,15 +97,18 @@ void Piece::ReturnResults() {
   download_.Flush();
 }
 
-void Piece::Finish(ChunkRecord& chunk, Clock::time_point idle_since) {
-  const Quirks& quirks = bound_.pool().quirks();
+void Piece::Await() {
   // The last command first, so that this thread wakes once.
   download_.Wait();
-  mapped_.Wait(quirks);
-  for (size_t i = kernels_.size(); i > 0; --i) kernels_[i - 1].Wait(quirks);
+  bound_.worker().Await(mapped_);
+  for (size_t i = kernels_.size(); i > 0; --i) bound_.worker().Await(kernels_[i - 1]);
   upload_.Wait();
-  finished_ = true;
+  idle_ = true;
+}
 
+void Piece::Commit(ChunkRecord& chunk, Clock::time_point idle_since) {
+  for (const Placement& placement : placements_) placement.array().ClaimOutput(placement.bytes());
+  bound_.NoteEffect();
   for (const Event& kernel : kernels_) {
     const Period by_host{std::max(idle_since, kernel.enqueued()), Clock::now()};
     const Period period = kernel.Profile().value_or(by_host);

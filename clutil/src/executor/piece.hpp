@@ -14,18 +14,29 @@ namespace clutil::detail {
 /// One pass through a device: upload, kernel, download. A chunk is one or more of these.
 class Piece {
  public:
+  /// What a piece that failed has left half done.
+  struct Damage {
+    bool uncertain = false;  ///< The caller's data, or the only copy of it.
+    bool ruined = false;     ///< The device's copy of a whole output.
+  };
+
   /// Waits until the device has room for it.
   Piece(BoundKernel& bound, const Cut& cut, const Stopwatch& stopwatch);
   Piece(const Piece&) = delete;
   Piece& operator=(const Piece&) = delete;
-  /// Unless `Finish` succeeded, first waits until the device has let go of the piece's memory.
   ~Piece();
+
+  const Cut& cut() const { return cut_; }
 
   /// Enqueues and starts all commands.
   void Start();
-  /// Waits for them, brings the results home and adds the measurements to `chunk`. `idle_since` is
-  /// when the piece before ended, which stands in for profiling times that cannot be right.
-  void Finish(ChunkRecord& chunk, Clock::time_point idle_since);
+  /// Waits for them. Staged results have not reached the caller's memory yet.
+  void Await();
+  /// Brings those home, and adds the measurements to `chunk`. `idle_since` is when the piece before
+  /// ended, which stands in for profiling times that cannot be right.
+  void Commit(ChunkRecord& chunk, Clock::time_point idle_since);
+  /// After a failure of any of the three, waits until the device has let go of the piece's memory.
+  Damage Abort() noexcept;
 
  private:
   struct Partial {
@@ -42,7 +53,7 @@ class Piece {
   void ReturnResults();
 
   BoundKernel& bound_;
-  Range indices_;
+  Cut cut_;
   const Stopwatch& stopwatch_;
   Budget::Grant grant_;
   Transfer upload_;
@@ -51,7 +62,7 @@ class Piece {
   std::vector<Partial> partials_;
   boost::container::static_vector<Event, 3> kernels_;
   Event mapped_;
-  bool finished_ = false;
+  bool idle_ = false;  // the device has let go of its memory
 };
 
 }  // namespace clutil::detail

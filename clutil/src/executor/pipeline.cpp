@@ -1,68 +1,58 @@
 #include "clutil/src/executor/pipeline.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "clutil/src/executor/cut.hpp"
 
 namespace clutil::detail {
 
-/// A chunk whose pieces are under way. The feeder and the collector each have their own error.
+/// A chunk whose pieces are under way.
 struct Pipeline::Passage {
   Ticket ticket;
   Range indices;
   bool handed_over = false;  // to the collector, which must then also conclude it
-  std::exception_ptr feed_error;
-  std::exception_ptr collect_error;
+  Mishap mishap;
 };
 
 void Pipeline::Submit(Ticket ticket) noexcept {
   const Range indices = ticket.chunk.range;
   const auto passage = std::make_shared<Passage>(Passage{std::move(ticket), indices});
   try {
-    Open(passage->ticket);
+    if (!bound_.opened()) Open(*passage);
     Feed(passage);
   } catch (...) {
-    passage->feed_error = std::current_exception();
+    NoteFailure(*passage, nullptr);
   }
-  if (passage->handed_over) {
-    bound_.worker().collector().Post([this, passage] { Conclude(*passage); });
-  } else {
+  if (!passage->handed_over) return Conclude(*passage);
+  bound_.worker().collector().Post([this, passage] {
+    const Tether::Grip grip = bound_.worker().tether().Hold();
     Conclude(*passage);
-  }
+  });
 }
 
-void Pipeline::Open(Ticket& ticket) {
-  if (!std::exchange(opened_, true)) {
-    try {
-      const Seconds start = ticket.stopwatch.Now();
-      bound_.Open(ticket.stopwatch, ticket.chunk);
-      ticket.chunk.setup = ticket.stopwatch.Now() - start;
-    } catch (...) {
-      cannot_open_ = std::current_exception();
-    }
-  }
-  if (cannot_open_) std::rethrow_exception(cannot_open_);
+void Pipeline::Open(Passage& passage) {
+  Ticket& ticket = passage.ticket;
+  const Seconds start = ticket.stopwatch.Now();
+  bound_.Open(ticket.stopwatch, ticket.chunk);
+  ticket.chunk.setup = ticket.stopwatch.Now() - start;
 }
 
 void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
   Worker& worker = bound_.worker();
   worker.UseComputeUnits(passage->ticket.chunk.compute_units);
-  for (Range rest = passage->indices; !rest.empty();) {
-    {
-      std::unique_lock lock(mutex_);
-      collected_.wait(lock, [&] { return in_flight_ < kPipelineDepth; });
-    }
-    const Cut cut = CutPiece(bound_, rest);
+  for (Range rest = passage->indices; !rest.empty() && AwaitRoom(*passage);) {
+    const Cut cut = CutPiece(bound_, rest, limit_.bytes());
     rest.begin = cut.indices.end;
-    const auto exclusive = worker.pool().Exclusive();
+    const auto exclusive = worker.Exclusive();
     auto piece = std::make_unique<Piece>(bound_, cut, passage->ticket.stopwatch);
-    piece->Start();
-
+    try {
+      piece->Start();
+    } catch (...) {
+      return NoteFailure(*passage, piece.get());
+    }
     const bool alone = passage->ticket.wait_here && cut.indices == passage->indices;
     if (alone || exclusive) {
-      piece->Finish(passage->ticket.chunk, idle_since_);
+      Finish(*passage, *piece);
       continue;
     }
     const std::scoped_lock lock(mutex_);
@@ -74,12 +64,20 @@ void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
   }
 }
 
+// Returns whether the chunk is still worth feeding.
+bool Pipeline::AwaitRoom(const Passage& passage) {
+  bool failed = false;
+  bound_.worker().tether().Await([&] {
+    std::unique_lock lock(mutex_);
+    collected_.wait(lock, [&] { return in_flight_ < kPipelineDepth; });
+    failed = passage.mishap.any();
+  });
+  return !failed;
+}
+
 void Pipeline::Collect(Passage& passage, std::unique_ptr<Piece> piece) {
-  try {
-    piece->Finish(passage.ticket.chunk, idle_since_);
-  } catch (...) {
-    if (!passage.collect_error) passage.collect_error = std::current_exception();
-  }
+  const Tether::Grip grip = bound_.worker().tether().Hold();
+  Finish(passage, *piece);
   idle_since_ = Clock::now();
   piece.reset();
   const std::scoped_lock lock(mutex_);
@@ -87,20 +85,41 @@ void Pipeline::Collect(Passage& passage, std::unique_ptr<Piece> piece) {
   collected_.notify_one();
 }
 
-void Pipeline::Conclude(Passage& passage) const {
-  std::exception_ptr error = std::exchange(passage.collect_error, nullptr);
-  if (std::exception_ptr early = std::exchange(passage.feed_error, nullptr); !error) error = early;
+void Pipeline::Finish(Passage& passage, Piece& piece) {
   try {
-    if (error) std::rethrow_exception(error);
-  } catch (const Error& cause) {
-    error = std::make_exception_ptr(
-        Error(fmt::format("{} failed on indices [{}, {}) of kernel {}: {}",
-                          bound_.worker().pool().device().info().name, passage.indices.begin,
-                          passage.indices.end, bound_.launch().kernel().name(), cause.what()),
-              cause.status()));
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the user's own exceptions pass unchanged
+    piece.Await();
+    passage.ticket.claim(piece.cut().indices);
+    piece.Commit(passage.ticket.chunk, idle_since_);
+    limit_.Succeeded();
+  } catch (...) {
+    NoteFailure(passage, &piece);
   }
-  passage.ticket.done(passage.ticket.chunk, std::move(error));
+}
+
+// Called while an exception is being handled.
+void Pipeline::NoteFailure(Passage& passage, Piece* piece) {
+  const Piece::Damage damage = piece != nullptr ? piece->Abort() : Piece::Damage{};
+  if (bound_.worker().tether().cut()) return;
+  const std::scoped_lock lock(mutex_);
+  Mishap& mishap = passage.mishap;
+  mishap.ruined |= damage.ruined;
+  if (damage.uncertain) mishap.uncertain.push_back(piece->cut().indices);
+  try {
+    throw;
+  } catch (const DriverError& fault) {
+    if (!mishap.fault) mishap.fault = fault;
+    if (!IsOutOfMemory(fault.status())) return;
+    const bool divisible = piece && piece->cut().indices.size() > bound_.launch().loop().grain;
+    mishap.shrunk |= bound_.Economise();
+    mishap.shrunk |= divisible && limit_.Shrink(piece->cut().moved);
+  } catch (...) {
+    if (!mishap.thrown) mishap.thrown = std::current_exception();
+  }
+}
+
+void Pipeline::Conclude(Passage& passage) const {
+  if (bound_.worker().tether().cut()) return;
+  passage.ticket.done(passage.ticket.chunk, std::move(passage.mishap));
 }
 
 }  // namespace clutil::detail

@@ -6,6 +6,7 @@
 
 #include "clutil/src/executor/bound_kernel.hpp"
 #include "clutil/src/executor/piece.hpp"
+#include "clutil/src/executor/piece_limit.hpp"
 #include "clutil/src/executor/work.hpp"
 
 namespace clutil::detail {
@@ -23,17 +24,18 @@ class Pipeline {
  private:
   struct Passage;
 
-  void Open(Ticket& ticket);
+  void Open(Passage& passage);
   void Feed(const std::shared_ptr<Passage>& passage);
+  bool AwaitRoom(const Passage& passage);
   void Collect(Passage& passage, std::unique_ptr<Piece> piece);
+  void Finish(Passage& passage, Piece& piece);
+  void NoteFailure(Passage& passage, Piece* piece);
   void Conclude(Passage& passage) const;
 
   BoundKernel bound_;
-
-  bool opened_ = false;
-  std::exception_ptr cannot_open_;
+  PieceLimit limit_;
   Clock::time_point idle_since_;
-  std::mutex mutex_;
+  std::mutex mutex_;  // guards `in_flight_` and each passage's mishap
   std::condition_variable collected_;
   size_t in_flight_ = 0;
 };

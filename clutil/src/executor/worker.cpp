@@ -28,42 +28,66 @@ void Worker::UseComputeUnits(uint32_t count) {
   if (!compute_queues_.contains(count)) compute_queues_.emplace(count, pool_.SubDevice(count));
   cl_command_queue wanted = compute_queues_.at(count).get();
   if (wanted == compute_) return;
-  Drain(compute_, pool_.quirks());
+  tether_.Await([&] { Drain(compute_, pool_.quirks()); });
   compute_ = wanted;
 }
 
-void Worker::Quiesce() const noexcept {
-  for (cl_command_queue queue : {upload_queue(), compute_queue(), download_queue()}) {
-    FinishWhateverFailed(queue);
-  }
+void Worker::Await(const Event& event) {
+  if (event) tether_.Await([&] { event.Wait(pool_.quirks()); });
 }
 
-WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit, SharedHost& host)
+void Worker::Quiesce() noexcept {
+  tether_.Slacken([&] {
+    for (cl_command_queue queue : {upload_queue(), compute_queue(), download_queue()}) {
+      FinishWhateverFailed(queue);
+    }
+  });
+}
+
+std::unique_lock<std::recursive_mutex> Worker::Exclusive() {
+  std::unique_lock lock(pool_.exclusive_, std::defer_lock);
+  if (pool_.quirks().synchronous) tether_.Await([&] { lock.lock(); });
+  return lock;
+}
+
+WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit, std::shared_ptr<SharedHost> host)
     : device_(std::move(device)),
       quirks_(QuirksOf(device_.info())),
       divisible_(CanDivide(device_, quirks_)),
       position_(position),
-      memory_(device_, limit, host) {
+      host_(std::move(host)),
+      memory_(device_, limit, *host_) {
   idle_.push_back(std::make_unique<Worker>(*this));
 }
 
-WorkerPool::Lease WorkerPool::Borrow() {
+WorkerPool::Lease WorkerPool::Borrow(bool isolated) {
   const std::scoped_lock lock(mutex_);
-  if (idle_.empty()) return Lease(new Worker(*this));
+  if (idle_.empty()) idle_.push_back(std::make_unique<Worker>(*this));
   Lease lease(idle_.back().release());
   idle_.pop_back();
+  lease->isolated_ = isolated;
+  lease->tether_.Mend();
   return lease;
+}
+
+void WorkerPool::Shelter(Lease worker, std::shared_ptr<void> remains) {
+  const auto drained = std::make_shared<std::promise<void>>();
+  std::shared_future<void> future = drained->get_future();
+  worker->feeder().Post([&collector = worker->collector(), drained] {
+    collector.Post([drained] { drained->set_value(); });
+  });
+  struct Both {
+    Lease worker;
+    std::shared_ptr<void> remains;  // ends first
+  };
+  health_.Shelter(std::make_shared<Both>(Both{std::move(worker), std::move(remains)}),
+                  std::move(future));
 }
 
 void WorkerPool::GiveBack::operator()(Worker* worker) const {
   WorkerPool& pool = worker->pool();
   const std::scoped_lock lock(pool.mutex_);
   pool.idle_.emplace_back(worker);
-}
-
-std::unique_lock<std::recursive_mutex> WorkerPool::Exclusive() {
-  return quirks_.synchronous ? std::unique_lock(exclusive_)
-                             : std::unique_lock<std::recursive_mutex>();
 }
 
 Device WorkerPool::SubDevice(uint32_t compute_units) {

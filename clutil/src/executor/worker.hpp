@@ -10,8 +10,11 @@
 #include "clutil/devices/device.hpp"
 #include "clutil/devices/queue.hpp"
 
+#include "clutil/src/executor/health.hpp"
 #include "clutil/src/executor/task_thread.hpp"
+#include "clutil/src/executor/tether.hpp"
 #include "clutil/src/memory/device_memory.hpp"
+#include "devices/src/event.hpp"
 #include "devices/src/quirks.hpp"
 
 namespace clutil::detail {
@@ -30,14 +33,25 @@ class Worker {
   cl_command_queue compute_queue() const { return compute_; }
   TaskThread& feeder() { return feeder_; }
   TaskThread& collector() { return collector_; }
+  Tether& tether() { return tether_; }
+  /// Whether all its data passes through the library's memory, so that it can always be given up.
+  bool isolated() const { return isolated_; }
 
   /// Confines later kernels to so many compute units, or to all for 0. They follow earlier ones.
   void UseComputeUnits(uint32_t count);
+  /// Throws if the command failed, or `GivenUp`.
+  void Await(const Event& event);
   /// Waits until the device has let go of everything that was enqueued, whatever failed.
-  void Quiesce() const noexcept;
+  void Quiesce() noexcept;
+  /// Held around every use of a device that only one thread may drive; otherwise empty.
+  std::unique_lock<std::recursive_mutex> Exclusive();
 
  private:
+  friend class WorkerPool;
+
   WorkerPool& pool_;
+  Tether tether_;
+  bool isolated_ = false;
   Queue upload_;
   Queue download_;
   std::map<uint32_t, Queue> compute_queues_;
@@ -55,7 +69,7 @@ class WorkerPool {
   };
   using Lease = std::unique_ptr<Worker, GiveBack>;
 
-  WorkerPool(Device device, size_t position, MemoryAmount limit, SharedHost& host);
+  WorkerPool(Device device, size_t position, MemoryAmount limit, std::shared_ptr<SharedHost> host);
 
   /// Among the runtime's devices.
   size_t position() const { return position_; }
@@ -64,14 +78,18 @@ class WorkerPool {
   bool shares_memory() const { return device_.info().shares_host_memory; }
   bool divisible() const { return divisible_; }
   DeviceMemory& memory() { return memory_; }
+  Health& health() { return health_; }
 
-  Lease Borrow();
-  /// Held around every use of a device that only one thread may drive; otherwise empty.
-  std::unique_lock<std::recursive_mutex> Exclusive();
+  Lease Borrow(bool isolated = false);
+  /// Takes back a worker whose tether was cut. It serves again once it has unwound, and until then
+  /// `remains` is kept for it.
+  void Shelter(Lease worker, std::shared_ptr<void> remains);
   /// The device narrowed to so many compute units.
   Device SubDevice(uint32_t compute_units);
 
  private:
+  friend class Worker;
+
   struct ReleaseDevice {
     void operator()(cl_device_id id) const { clReleaseDevice(id); }
   };
@@ -80,11 +98,13 @@ class WorkerPool {
   Quirks quirks_;
   bool divisible_;
   size_t position_;
+  std::shared_ptr<SharedHost> host_;  // a pool may have to outlive its runtime
   DeviceMemory memory_;
   std::recursive_mutex exclusive_;
   std::mutex mutex_;
   std::map<uint32_t, std::unique_ptr<_cl_device_id, ReleaseDevice>> sub_devices_;
   std::vector<std::unique_ptr<Worker>> idle_;
+  Health health_;  // may hold workers, which go back to `idle_`
 };
 
 }  // namespace clutil::detail

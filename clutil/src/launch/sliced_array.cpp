@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "clutil/src/launch/type_check.hpp"
 
@@ -64,11 +63,10 @@ void SlicedArray::CheckLength() const {
 void SlicedArray::SampleMap() const {
   const Range all = loop_.indices();
   const uint64_t step = RoundUp(DivideRoundingUp(all.size(), kTrialChunks), loop_.grain);
-  std::vector<Range> slices;
   for (uint64_t begin = all.begin; begin < all.end; begin += step) {
-    ClaimOutput(slices.emplace_back(Bytes({begin, std::min(all.end, begin + step)})));
+    ClaimOutput(Bytes({begin, std::min(all.end, begin + step)}));
   }
-  for (const Range slice : slices) ReleaseOutput(slice);
+  ReleaseOutputs();
 }
 
 Range SlicedArray::Owned(Range indices) const {
@@ -117,8 +115,8 @@ void SlicedArray::ClaimOutput(Range bytes) const {
                   bytes.begin / element_.size, bytes.end / element_.size));
 }
 
-void SlicedArray::ReleaseOutput(Range bytes) const {
-  if (outputs_) outputs_->Release(bytes);
+void SlicedArray::ReleaseOutputs() const {
+  if (outputs_) outputs_->Release(extent_);
 }
 
 void SlicedArray::Reject(std::string_view problem) const {

@@ -21,6 +21,8 @@ class SlicedArray {
 
   size_t index() const { return index_; }
   const Parameter& parameter() const { return kernel_.parameters[index_]; }
+  const ArrayArgument& declared() const { return array_; }
+  const DataType& element() const { return element_; }
   /// Null unless it is an `Array`.
   ResidentArray* resident() const { return array_.resident; }
   HostBytes Host(Range bytes) const {
@@ -28,6 +30,8 @@ class SlicedArray {
   }
   bool read() const { return array_.mode != ArrayArgument::Mode::kOut || scattered(); }
   bool written() const { return array_.mode != ArrayArgument::Mode::kIn; }
+  /// Both, so that running an index twice would change its result.
+  bool updated() const { return read() && written(); }
   bool whole() const { return array_.pattern == Pattern::kWhole || scattered(); }
   bool scattered() const { return array_.pattern == Pattern::kScattered; }
   bool mapped() const { return array_.pattern == Pattern::kMapped; }
@@ -46,7 +50,7 @@ class SlicedArray {
 
   /// Notes that a chunk writes these bytes. Throws if the user's map gave any to another chunk.
   void ClaimOutput(Range bytes) const;
-  void ReleaseOutput(Range bytes) const;
+  void ReleaseOutputs() const;
 
  private:
   using Pattern = ArrayArgument::Pattern;

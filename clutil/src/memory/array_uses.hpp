@@ -14,6 +14,7 @@ class ArrayUses {
   /// Throws `Error` if such a view exists already, or if an array belongs to another runtime.
   ArrayUses(const Launch& launch, Range indices, const RuntimeState& runtime);
 
+  bool empty() const { return uses_.empty(); }
   /// Whether the launch slices an `Array` on a machine where it matters where its parts are.
   bool has_homes() const { return !sliced_.empty(); }
   /// The indices that each device ran when one of those arrays was last used, in terms of this

@@ -83,6 +83,11 @@ void BlockPool::Keep(std::unique_ptr<Block> block) {
   while (idle_bytes_ > kMostIdleBytes) FreeOldest();
 }
 
+void BlockPool::FreeIdle() {
+  const std::scoped_lock lock(mutex_);
+  while (!idle_.empty()) FreeOldest();
+}
+
 void BlockPool::FreeOldest() {
   const Block& block = *idle_.front();
   idle_bytes_ -= block.bytes;

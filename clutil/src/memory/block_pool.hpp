@@ -50,6 +50,7 @@ class BlockPool {
   /// A block of exactly `bytes` that the pool neither counts nor keeps. It must not outlive the
   /// pool.
   std::unique_ptr<Block> Allocate(uint64_t bytes);
+  void FreeIdle();
 
  private:
   void Keep(std::unique_ptr<Block> block);

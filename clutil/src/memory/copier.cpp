@@ -24,7 +24,8 @@ struct Job {
       const uint64_t count = std::min(kPartBytes, bytes - at);
       copy(at, count);
       const std::scoped_lock lock(mutex);
-      if ((done += count) == bytes) finished.notify_one();
+      done += count;
+      if (done == bytes) finished.notify_one();
     }
   }
 

@@ -71,4 +71,12 @@ bool DeviceMemory::MakeRoom(uint64_t bytes, size_t position) {
   return false;
 }
 
+void DeviceMemory::FreeIdle(size_t position) noexcept {
+  try {
+    MakeRoom(most_held(), position);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what cannot be fetched stays
+  }
+  buffers_.FreeIdle();
+}
+
 }  // namespace clutil::detail

@@ -50,6 +50,8 @@ class DeviceMemory {
   /// Evicts the copies that have been idle longest until so many more bytes can be held.
   /// False if that was not enough.
   bool MakeRoom(uint64_t bytes, size_t position);
+  /// Gives the driver back all device memory that is not in use, as far as the device lets it.
+  void FreeIdle(size_t position) noexcept;
 
  private:
   SharedHost& host_;

@@ -6,8 +6,9 @@ namespace clutil::detail {
 namespace {
 
 bool Wrappable(const Placement::Request& request) {
-  const auto& [array, bytes, target, pool] = request;
-  return pool.shares_memory() && array.usable_in_place() &&
+  const auto& [array, bytes, target, worker] = request;
+  WorkerPool& pool = worker.pool();
+  return pool.shares_memory() && !worker.isolated() && array.usable_in_place() &&
          (target.entry->sliced || bytes.begin == 0) &&
          bytes.size() <= LargestBuffer(array.parameter(), pool.device().info());
 }
@@ -15,18 +16,20 @@ bool Wrappable(const Placement::Request& request) {
 }  // namespace
 
 bool Placement::CanBeInPlace(const Request& request) {
-  return Wrappable(request) && request.pool.memory().host().in_place.IsFree(
+  return Wrappable(request) && request.pool().memory().host().in_place.IsFree(
                                    request.array.Host(request.bytes).addresses());
 }
 
 std::optional<Placement> Placement::InPlace(const Request& request) {
-  const auto& [array, bytes, target, pool] = request;
+  const auto& [array, bytes, target, worker] = request;
+  WorkerPool& pool = worker.pool();
   Placement placement(request);
   if (bytes.empty()) return placement;
   const HostBytes host = array.Host(bytes);
   Claims& claims = pool.memory().host().in_place;
   if (!Wrappable(request) || !claims.TryClaim(host.addresses())) return std::nullopt;
   placement.claim_ = {&claims, {host.addresses()}};
+  placement.exposure_ = worker.tether().Expose();
   placement.FetchIfRead(bytes);
   const cl_mem_flags access = array.written() ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
   placement.wrapper_ = Create("wrap host memory", clCreateBuffer, pool.device().context(),
@@ -37,11 +40,12 @@ std::optional<Placement> Placement::InPlace(const Request& request) {
 }
 
 Placement Placement::Copied(const Request& request, Transfer& upload) {
-  const auto& [array, bytes, target, pool] = request;
+  const auto& [array, bytes, target, worker] = request;
+  WorkerPool& pool = worker.pool();
   Placement placement(request);
   if (bytes.empty()) return placement;
   const Range span = BufferSpan(array, bytes, target);
-  placement.block_ = pool.memory().buffers().Take(span.size());
+  worker.tether().Await([&] { placement.block_ = pool.memory().buffers().Take(span.size()); });
   placement.buffer_ = placement.block_->buffer.get();
   placement.start_ = span.begin;
   if (!array.read()) return placement;
@@ -56,7 +60,8 @@ Placement Placement::Copied(const Request& request, Transfer& upload) {
 }
 
 Placement Placement::InWindow(const Request& request, const Window& window, Transfer& upload) {
-  const auto& [array, bytes, target, pool] = request;
+  const auto& [array, bytes, target, worker] = request;
+  WorkerPool& pool = worker.pool();
   Placement placement(request);
   placement.buffer_ = window.block->buffer.get();
   placement.start_ = window.bytes.begin;
@@ -92,7 +97,7 @@ void Placement::Settle(bool succeeded) const {
   if (resident == nullptr) return;
   if (array_->written()) {
     succeeded ? resident->Written(place_, bytes_) : resident->Spoiled(place_, bytes_);
-  } else if (succeeded && place_ != ResidentArray::kHost) {
+  } else if (succeeded && in_window()) {
     resident->Copied(place_, bytes_);
   }
 }

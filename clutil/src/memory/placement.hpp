@@ -20,24 +20,29 @@ class Placement {
     const SlicedArray& array;
     Range bytes;
     const Launch::Target& target;
-    WorkerPool& pool;
+    Worker& worker;
+
+    WorkerPool& pool() const { return worker.pool(); }
   };
 
   /// Whether `InPlace` would succeed at this moment.
   static bool CanBeInPlace(const Request& request);
-  /// Fails where the device has memory of its own, the array is a view or misaligned, or another
-  /// buffer is using any of these bytes in place, which OpenCL forbids even for reading.
+  /// Fails where the device has memory of its own, the worker is isolated, the array is a view or
+  /// misaligned, or another buffer is using any of these bytes in place, which OpenCL forbids even
+  /// for reading.
   static std::optional<Placement> InPlace(const Request& request);
   /// In a pooled buffer. Enqueues the upload, if the kernel reads the array.
   static Placement Copied(const Request& request, Transfer& upload);
   /// In an `Array`'s window, which covers the bytes. Enqueues the upload of what it lacks.
   static Placement InWindow(const Request& request, const Window& window, Transfer& upload);
 
+  const SlicedArray& array() const { return *array_; }
   cl_mem buffer() const { return buffer_; }
   /// How many bytes of the array precede the buffer.
   uint64_t start() const { return start_; }
   Range bytes() const { return bytes_; }
   bool copied() const { return block_ != nullptr; }
+  bool in_window() const { return place_ != ResidentArray::kHost; }
   /// The bytes of an `Array` that had to be downloaded from other devices first.
   uint64_t fetched() const { return fetched_; }
 
@@ -64,6 +69,7 @@ class Placement {
   size_t place_ = ResidentArray::kHost;  // where an `Array` has the results
   BlockPool::Lease block_;
   std::unique_ptr<Claims, Unclaim> claim_{nullptr, Unclaim{}};
+  Tether::Exposure exposure_;
   Handle<cl_mem> wrapper_;  // released before its claim
 };
 

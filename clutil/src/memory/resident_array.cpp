@@ -8,11 +8,17 @@
 
 #include "clutil/src/launch/geometry.hpp"
 #include "clutil/src/memory/transfer.hpp"
+#include "clutil/src/range_list.hpp"
 #include "clutil/src/range_set.hpp"
 #include "clutil/src/runtime_state.hpp"
 
 namespace clutil::detail {
 namespace {
+
+// A download changes nothing on the device, so a passing failure is worth a second try.
+constexpr int kDownloadAttempts = 2;
+// How long data waits for a device that is still running a chunk which was given up.
+constexpr Seconds kLongestSilence{2};
 
 // Fresh pages are zero and aligned for any device, and take no memory until the host uses them.
 std::byte* MapPages(uint64_t bytes) {
@@ -102,15 +108,20 @@ uint64_t ResidentArray::BringHome(Range bytes) {
   const std::scoped_lock lock(mutex_);
   if (At(kHost).Lacking(bytes).empty()) return 0;
   uint64_t moved = 0;
+  std::string trouble;
   for (size_t device = 0; device < runtime_->devices.size(); ++device) {
-    moved += Download(device, bytes);
+    try {
+      moved += Download(device, bytes);
+    } catch (const DriverError& error) {
+      trouble = fmt::format("are only on {}, which fails ({})",
+                            runtime_->devices[device].info().name, error.what());
+    }
   }
-  const RangeSet lost = At(kHost).Lacking(bytes);
-  if (lost.empty()) return moved;
-  throw Error(
-      fmt::format("bytes [{}, {}) of an Array were lost when a device failed; write them "
-                  "again through Out",
-                  lost.begin()->begin, lost.begin()->end));
+  const RangeSet lacking = At(kHost).Lacking(bytes);
+  if (lacking.empty()) return moved;
+  throw Error(fmt::format("bytes {} of an Array {}; write them again through Out",
+                          ListRanges(std::vector<Range>(lacking.begin(), lacking.end())),
+                          trouble.empty() ? "were lost when a device failed" : trouble));
 }
 
 // Through a worker of its own, as the downloads of a running loop are queued behind its kernels.
@@ -118,16 +129,26 @@ uint64_t ResidentArray::Download(size_t device, Range bytes) {
   const Copy& copy = At(device);
   const RangeSet wanted = At(kHost).Lacking(bytes) & copy.current;
   if (wanted.empty()) return 0;
-  const WorkerPool::Lease worker = runtime_->pools[device]->Borrow();
-  const Stopwatch stopwatch;
-  Transfer download(*worker, Transfer::Direction::kDown, stopwatch);
-  for (const Range part : wanted) {
-    download.Copy({host_, part}, copy.window->block->buffer.get(),
-                  part.begin - copy.window->bytes.begin);
+  WorkerPool& pool = *runtime_->pools[device];
+  if (!pool.health().AwaitAnswer(kLongestSilence)) {
+    throw DriverError("it does not answer", CL_DEVICE_NOT_AVAILABLE);
   }
-  download.Complete();
-  At(kHost).current += wanted;
-  return download.bytes();
+  for (int attempt = 1;; ++attempt) {
+    try {
+      const WorkerPool::Lease worker = pool.Borrow();
+      const Stopwatch stopwatch;
+      Transfer download(*worker, Transfer::Direction::kDown, stopwatch);
+      for (const Range part : wanted) {
+        download.Copy({host_, part}, copy.window->block->buffer.get(),
+                      part.begin - copy.window->bytes.begin);
+      }
+      download.Complete();
+      At(kHost).current += wanted;
+      return download.bytes();
+    } catch (const DriverError&) {
+      if (attempt == kDownloadAttempts) throw;
+    }
+  }
 }
 
 std::vector<Range> ResidentArray::Missing(size_t place, Range bytes) const {

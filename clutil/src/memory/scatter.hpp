@@ -12,8 +12,12 @@ struct ScatteredCopy {
   const Placement* placement;
 };
 
+/// Copies to `merged` the bytes of `after` that differ from `before`.
+void KeepChanges(const std::byte* before, const std::byte* after, std::byte* merged, size_t count);
+
 /// Brings into the array every byte that differs from it in any of the copies. Each copy is
-/// downloaded once, and the host needs only a few blocks of memory beside the array.
-void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> copies);
+/// downloaded once, and the host needs only a few blocks of memory beside the array. Throws
+/// `OutputsLost`, and sets `changed` as soon as the array is.
+void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> copies, bool& changed);
 
 }  // namespace clutil::detail

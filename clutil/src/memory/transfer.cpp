@@ -19,8 +19,9 @@ constexpr uint64_t kShortestDirectRun = 1024;
 // The longest pattern that clEnqueueFillBuffer takes.
 constexpr size_t kLongestFillPattern = 128;
 
-bool IsDirect(const HostBytes& host, WorkerPool& pool) {
-  return (host.contiguous() || host.run >= kShortestDirectRun) &&
+bool IsDirect(const HostBytes& host, const Worker& worker) {
+  WorkerPool& pool = worker.pool();
+  return !worker.isolated() && (host.contiguous() || host.run >= kShortestDirectRun) &&
          (pool.shares_memory() || pool.memory().IsPinned(host.addresses()));
 }
 
@@ -32,14 +33,15 @@ uint64_t BlockBytes(WorkerPool& pool) {
 }  // namespace
 
 Transfer::Transfer(Worker& worker, Direction direction, const Stopwatch& stopwatch)
-    : pool_(worker.pool()),
-      memory_(pool_.memory()),
+    : worker_(worker),
+      memory_(worker.pool().memory()),
       queue_(direction == Direction::kUp ? worker.upload_queue() : worker.download_queue()),
       direction_(direction),
       stopwatch_(stopwatch) {}
 
-uint64_t Transfer::StagingFor(const HostBytes& host, WorkerPool& pool) {
-  if (host.size() == 0 || IsDirect(host, pool)) return 0;
+uint64_t Transfer::StagingFor(const HostBytes& host, const Worker& worker) {
+  if (host.size() == 0 || IsDirect(host, worker)) return 0;
+  WorkerPool& pool = worker.pool();
   const uint64_t block = BlockBytes(pool);
   return DivideRoundingUp(host.size(), block) *
          pool.memory().staging().Rounded(std::min(block, host.size()));
@@ -47,10 +49,11 @@ uint64_t Transfer::StagingFor(const HostBytes& host, WorkerPool& pool) {
 
 void Transfer::Copy(const HostBytes& host, cl_mem buffer, uint64_t offset, const Event& after) {
   if (host.size() == 0) return;
-  if (IsDirect(host, pool_)) {
+  if (IsDirect(host, worker_)) {
+    if (!exposure_) exposure_ = worker_.tether().Expose();
     CopyDirectly(host, buffer, offset, after);
   } else {
-    const uint64_t block = BlockBytes(pool_);
+    const uint64_t block = BlockBytes(worker_.pool());
     for (uint64_t done = 0; done < host.size(); done += block) {
       CopyStaged(host.Part(done, block), buffer, offset + done, after);
     }
@@ -64,25 +67,31 @@ void Transfer::CopyStaged(const HostBytes& host, cl_mem buffer, uint64_t offset,
   const uint64_t size = memory_.staging().Rounded(host.size());
   while (staged_bytes_ > 0 && staged_bytes_ + size > memory_.staging_window()) {
     AwaitNext();
-    RetireNext();
+    FreeNextBlock();
   }
-  BlockPool::Lease staging = memory_.staging().Take(size);
+  BlockPool::Lease staging;
+  worker_.tether().Await([&] { staging = memory_.staging().Take(size); });
   staged_bytes_ += size;
   if (up()) CopyOnHost(host, staging->host);
-  Event event = CopyLine(staging->host, host.size(), buffer, offset, after);
-  steps_.push_back({std::move(event), host, std::move(staging)});
+  worker_.tether().Await([&] {
+    Event event = CopyLine(staging->host, host.size(), buffer, offset, after);
+    steps_.push_back({std::move(event), host, std::move(staging)});
+  });
 }
 
 // Runs take up to three commands: the rest of the first, the whole ones, the start of the last.
 void Transfer::CopyDirectly(const HostBytes& host, cl_mem buffer, uint64_t offset,
                             const Event& after) {
   if (host.contiguous()) {
-    return steps_.push_back({CopyLine(host.front(), host.size(), buffer, offset, after)});
+    steps_.push_back({CopyLine(host.front(), host.size(), buffer, offset, after)});
+    touched_host_ = true;
+    return;
   }
   const uint64_t head = RoundUp(host.bytes.begin, host.run) - host.bytes.begin;
   const uint64_t body = RoundDown(host.size() - head, host.run);
   if (head > 0) CopyDirectly(host.Part(0, head), buffer, offset, after);
   if (body > 0) steps_.push_back({CopyRuns(host.Part(head, body), buffer, offset + head, after)});
+  touched_host_ = true;
   if (head + body < host.size()) {
     CopyDirectly(host.Part(head + body, host.run), buffer, offset + head + body, after);
   }
@@ -124,7 +133,7 @@ void Transfer::Fill(cl_mem buffer, uint64_t bytes, std::string_view pattern) {
 
 Event Transfer::Flush() const {
   if (steps_.empty()) return {};
-  detail::Flush(queue_);
+  worker_.tether().Await([&] { detail::Flush(queue_); });
   return steps_.back().event;
 }
 
@@ -134,6 +143,7 @@ void Transfer::Wait() {
 
 void Transfer::Commit() {
   while (retired_ < steps_.size()) RetireNext();
+  exposure_.reset();
   copier().Observe(bytes_, copying_, link_.busy);
 }
 
@@ -148,20 +158,34 @@ void Transfer::Complete() {
 }
 
 void Transfer::Abandon() noexcept {
-  if (std::exchange(awaited_, steps_.size()) < steps_.size()) FinishWhateverFailed(queue_);
+  if (std::exchange(awaited_, steps_.size()) == steps_.size()) return;
+  worker_.tether().Slacken([&] { FinishWhateverFailed(queue_); });
 }
 
 void Transfer::AwaitNext() {
   const Event& event = steps_[awaited_].event;
-  event.Wait(pool_.quirks());
+  worker_.Await(event);
   ++awaited_;
   if (const auto period = event.Profile()) Extend(link_, stopwatch_.StageOf(*period));
 }
 
 void Transfer::RetireNext() {
   Step& step = steps_[retired_++];
+  if (!step.staging && step.set_aside.empty()) return;
+  if (!up()) {
+    CopyOnHost(step.host, step.staging ? step.staging->host : step.set_aside.data());
+    touched_host_ = true;
+  }
+  if (step.staging) staged_bytes_ -= step.staging->bytes;
+  step.staging.reset();
+}
+
+// That of the step awaited last.
+void Transfer::FreeNextBlock() {
+  if (direction_ != Direction::kDownAtOnce) return RetireNext();
+  Step& step = steps_[awaited_ - 1];
   if (!step.staging) return;
-  if (!up()) CopyOnHost(step.host, step.staging->host);
+  step.set_aside.assign(step.staging->host, step.staging->host + step.host.size());
   staged_bytes_ -= step.staging->bytes;
   step.staging.reset();
 }

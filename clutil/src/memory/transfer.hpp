@@ -18,7 +18,11 @@ namespace clutil::detail {
 /// runs, which the host packs faster than a driver copies them.
 class Transfer {
  public:
-  enum class Direction : uint8_t { kUp, kDown };
+  enum class Direction : uint8_t {
+    kUp,
+    kDown,
+    kDownAtOnce,  ///< Nothing that is staged reaches the host before `Commit`.
+  };
 
   Transfer(Worker& worker, Direction direction, const Stopwatch& stopwatch);
   Transfer(const Transfer&) = delete;
@@ -26,7 +30,7 @@ class Transfer {
   ~Transfer() { Abandon(); }
 
   /// The staging memory that copying `host` takes, if the window allows.
-  static uint64_t StagingFor(const HostBytes& host, WorkerPool& pool);
+  static uint64_t StagingFor(const HostBytes& host, const Worker& worker);
 
   /// Enqueues a copy between `host` and `buffer` from `offset` on, to start after `after`.
   void Copy(const HostBytes& host, cl_mem buffer, uint64_t offset, const Event& after = {});
@@ -45,6 +49,8 @@ class Transfer {
   void Abandon() noexcept;
 
   uint64_t bytes() const { return bytes_; }
+  /// Whether a download may have changed host memory.
+  bool touched_host() const { return touched_host_; }
   /// After `Commit`. Host and link work side by side, so `busy` is that of the slower.
   Stage stage() const;
 
@@ -53,6 +59,7 @@ class Transfer {
     Event event;
     HostBytes host;
     BlockPool::Lease staging;
+    std::vector<std::byte> set_aside;  // what was staged, if the block was needed before `Commit`
   };
 
   bool up() const { return direction_ == Direction::kUp; }
@@ -65,8 +72,9 @@ class Transfer {
   void CopyOnHost(const HostBytes& host, std::byte* staging);
   void AwaitNext();
   void RetireNext();
+  void FreeNextBlock();
 
-  WorkerPool& pool_;
+  Worker& worker_;
   DeviceMemory& memory_;
   cl_command_queue queue_;
   Direction direction_;
@@ -74,6 +82,8 @@ class Transfer {
   std::vector<Step> steps_;
   size_t awaited_ = 0;
   size_t retired_ = 0;
+  Tether::Exposure exposure_;
+  bool touched_host_ = false;
   std::vector<std::vector<std::byte>> patterns_;  // fills that had to be uploads
   uint64_t staged_bytes_ = 0;
   uint64_t bytes_ = 0;

@@ -7,7 +7,7 @@
 namespace clutil::detail {
 
 /// The window that an `Array` already has on a device, if it suits the kernel and covers `needed`.
-/// Null for other arrays, and on a device that shares host memory.
+/// Null for other arrays, on a device that shares host memory, and for an isolated worker.
 std::shared_ptr<const Window> FindWindow(const Placement::Request& needed);
 
 /// The same, but opens one if need be: for the whole array where the device has room, or else for

@@ -27,8 +27,9 @@ struct Span {
   /// Calls `visit(cell, length)` for each cell that it overlaps, with the length of the overlap.
   template <class Visit>
   void ForEachCell(Visit visit) const {
-    size_t cell = first_cell();
-    for (auto edge = static_cast<double>(cell); cell < kCells && edge < end; ++cell, ++edge) {
+    for (size_t cell = first_cell(); cell < kCells; ++cell) {
+      const double edge = static_cast<int>(cell);
+      if (edge >= end) return;
       visit(cell, std::min(end, edge + 1) - std::max(begin, edge));
     }
   }

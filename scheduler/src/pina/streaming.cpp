@@ -32,14 +32,15 @@ class StreamingPina final : public LearningPolicy {
     if (balancer_) return balancer_->Next(loop, device);
     if (device != only_device_) return {};
     const DeviceModel& model = *priors_[device];
+    const Range all = loop.free.front();  // Less than the loop only after a failure.
     const double items =
-        static_cast<double>(loop.remaining) * static_cast<double>(loop.items_per_index);
-    return {.range = loop.range, .predicted = model.kernel * std::max(items, model.width)};
+        static_cast<double>(all.size()) * static_cast<double>(loop.items_per_index);
+    return {.range = all, .predicted = model.kernel * std::max(items, model.width)};
   }
 
   void Observe(const LoopState& loop, const ChunkRecord& chunk) override {
     if (balancer_) return balancer_->Observe(loop, chunk);
-    only_chunk_ = chunk;
+    if (chunk.range == loop.range) only_chunk_ = chunk;
   }
 
   LoopModel Learned(const LoopState& loop) const override {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "clutil/src/executor/bound_kernel.hpp"
+#include "clutil/src/runtime_state.hpp"
+
+namespace clutil::detail {
+
+/// Runs the posting's indices in private buffers, and throws `Error` if the kernel does not keep to
+/// what its arguments declare. The arguments stay as they are. Returns a note on what could not be
+/// checked; empty if all was.
+std::string CheckLaunch(const Launch& launch, const Posting& posting);
+
+/// The same for the whole loop, on the first device that can, and on a CPU if possible.
+std::string CheckLoop(const Launch& launch, RuntimeState& runtime);
+
+}  // namespace clutil::detail

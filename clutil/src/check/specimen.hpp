@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "clutil/src/launch/launch.hpp"
+
+namespace clutil::detail {
+
+/// The contents of a private buffer: an argument, between two guard zones.
+using Contents = std::vector<std::byte>;
+
+/// An array or reduction as the check handles it. Its ranges count bytes of its `Contents`.
+class Specimen {
+ public:
+  /// Two kinds of wrong data. Neither is wild, as a kernel may use it for an index or a bound.
+  enum class Poison : uint8_t { kLow, kHigh };
+
+  /// Copies the argument's data.
+  Specimen(const Launch& launch, size_t index);
+
+  size_t index() const { return index_; }
+  const std::string& name() const { return name_; }
+  /// Null for a reduction.
+  const SlicedArray* array() const { return array_; }
+  bool written() const { return !array_ || array_->written(); }
+  /// An `Out`, which starts with no data.
+  bool blank() const { return array_ && !array_->read(); }
+  const Contents& initial() const { return initial_; }
+
+  Range all() const { return {0, initial_.size()}; }
+  /// Without the guard zones.
+  Range proper() const { return {guard_, initial_.size() - guard_}; }
+  /// What these indices have declared.
+  Range Slice(Range indices) const;
+  Range OfElements(Range elements) const;
+  uint64_t elements() const { return proper().size() / type_.size; }
+  /// Negative before the array.
+  int64_t ElementAt(uint64_t byte) const;
+
+  void Corrupt(Contents& contents, Range bytes, Poison poison) const;
+  /// Gives an `Out` other arbitrary contents than it has initially.
+  void Refill(Contents& contents) const;
+  /// The first part of `bytes` that holds the initial filling in one run and the second in the
+  /// other, and is not padding.
+  std::optional<uint64_t> FindUnwritten(const Contents& first, const Contents& second,
+                                        Range bytes) const;
+  /// Makes the bytes that neither run wrote the same in both.
+  static void RestorePadding(const Contents& first, Contents& second);
+  /// The first result that differs by more than the order of atomic operations could explain,
+  /// among so many work-items. `parts` are results of chunks, which may have cancelled out.
+  std::optional<uint64_t> FindDifference(const Contents& a, const Contents& b, Range bytes,
+                                         uint64_t items,
+                                         const std::vector<const Contents*>& parts = {}) const;
+
+ private:
+  bool SameElements(const Contents& a, const Contents& b, Range bytes) const;
+
+  size_t index_;
+  std::string name_;
+  const SlicedArray* array_ = nullptr;
+  DataType type_;
+  bool three_lanes_;
+  uint64_t guard_ = 0;
+  Contents initial_;
+};
+
+/// From the first byte of `bytes` in which two contents differ to the last; empty if none does.
+Range Changed(const Contents& a, const Contents& b, Range bytes);
+
+}  // namespace clutil::detail

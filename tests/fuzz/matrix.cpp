@@ -1,0 +1,17 @@
+#include <algorithm>
+#include <stdexcept>
+
+#include "devices/src/files.hpp"
+#include "samples/matrix_market.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+void Fuzz(std::string_view input) {
+  static const clutil::detail::TemporaryFolder kFolder;
+  clutil::detail::WriteFile(kFolder.path() / "m.mtx", input);
+  try {
+    const samples::SparseMatrix matrix = samples::ReadMatrixMarket(kFolder.path() / "m.mtx");
+    Require(matrix.starts.back() == matrix.values.size());
+    Require(std::ranges::all_of(matrix.columns, [&](size_t i) { return i < matrix.width; }));
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): refused
+  }
+}

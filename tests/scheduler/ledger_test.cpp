@@ -1,0 +1,89 @@
+#include "scheduler/src/ledger.hpp"
+
+#include <gmock/gmock.h>
+
+#include "scheduler/src/built_in_policies.hpp"
+#include "scheduler/src/dice.hpp"
+#include "scheduler/src/random_machine.hpp"
+#include "tests/scheduler/simulated.hpp"
+
+namespace clutil::detail {
+namespace {
+
+using testing::ElementsAre, testing::IsEmpty;
+
+// Two devices with a share of 50,000 indices each. The second has run its own in 0.1 s.
+class LedgerTest : public testing::Test {
+ protected:
+  LedgerTest() {
+    ChunkRecord second = ledger.Assign({})[1].chunk;
+    second.kernel.busy = Seconds(0.1);
+    ledger.Claim(1, second.range, Seconds(0.1));
+    ledger.Finish(1, second);
+  }
+
+  Scheduler scheduler{{.range = {0, 100000}, .devices = {{}, {}}}, StaticPolicy().Make()};
+  Ledger ledger{scheduler, Seconds(0.5)};
+};
+
+TEST_F(LedgerTest, PutsBackOnlyWhatWasNotClaimed) {
+  EXPECT_TRUE(ledger.Claim(0, {0, 100}, {}));
+  EXPECT_FALSE(ledger.Claim(0, {200, 300}, {}));
+  ledger.PutBack(0, {0, 50000});
+  EXPECT_THAT(scheduler.loop().free, ElementsAre(Range{100, 200}, Range{300, 50000}));
+  EXPECT_TRUE(ledger.idle());
+}
+
+TEST_F(LedgerTest, JudgesAnUnmeasuredDeviceByTheOthersAndByItsLastSignOfLife) {
+  EXPECT_FALSE(ledger.FindStall(0, Seconds(1.9)));
+  EXPECT_EQ(ledger.FindStall(0, Seconds(2.1))->spare, 1);
+  ledger.Claim(0, {0, 100}, Seconds(2));
+  EXPECT_FALSE(ledger.FindStall(0, Seconds(2.1)));
+  EXPECT_EQ(ledger.FindStall(0, Seconds(4.1))->indices, (Range{100, 50000}));
+}
+
+TEST_F(LedgerTest, TheIndicesOfARaceAreFreedOnlyWhenBothRivalsAreGone) {
+  const Order backup = ledger.BackUp(*ledger.FindStall(0, Seconds(3)), Seconds(3));
+  EXPECT_EQ(ledger.rival(0), backup.lane);
+  EXPECT_THAT(ledger.WriteOff(0), ElementsAre(Range{0, 50000}));
+  EXPECT_THAT(scheduler.loop().free, IsEmpty());
+  EXPECT_FALSE(ledger.rival(backup.lane));
+  ledger.PutBack(backup.lane, backup.chunk.range);
+  EXPECT_THAT(scheduler.loop().free, ElementsAre(Range{0, 50000}));
+}
+
+TEST_F(LedgerTest, ADeviceWhoseBackupLostIsNotAskedAgain) {
+  ledger.WriteOff(ledger.BackUp(*ledger.FindStall(0, Seconds(3)), Seconds(3)).lane);
+  EXPECT_THAT(scheduler.loop().free, IsEmpty());
+  EXPECT_FALSE(ledger.FindStall(0, Seconds(4))->spare);
+}
+
+TEST(SimulatedFaults, CostLittleOnTheNamedMachines) {
+  for (const std::string name : {"refuses", "hangs"}) {
+    const Machine machine = ReadMachine(ReadTestFile("machines/faulty/" + name + ".json"));
+    EXPECT_LT(Cold(machine).time, Seconds(1.3)) << name;
+  }
+}
+
+TEST(SimulatedFaults, LeaveEveryIndexRunOnceUnderEveryPolicy) {
+  for (uint64_t seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    Machine machine = RandomMachine(seed);
+    for (int faulty = 0; faulty < 2; ++faulty) {
+      SimulatedDevice& device = machine.devices.emplace_back(Gpu(dice.LogBetween(1e5, 1e7)));
+      device.fail_after_launches = dice.Below(6);
+      device.hangs = dice.Chance(0.7);
+    }
+    Simulation run = Simulate(machine, BuiltInPolicies()[seed % BuiltInPolicies().size()]);
+    std::ranges::sort(run.chunks, {}, [](const ChunkRecord& chunk) { return chunk.range.begin; });
+    uint64_t next = 0;
+    for (const ChunkRecord& chunk : run.chunks) {
+      ASSERT_EQ(std::exchange(next, chunk.range.end), chunk.range.begin);
+    }
+    EXPECT_EQ(next, machine.items);
+  }
+}
+
+}  // namespace
+}  // namespace clutil::detail
