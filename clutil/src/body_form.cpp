@@ -61,8 +61,10 @@ class BodyCall {
     DrainQueue();
 
     std::unique_lock lock(shared_.outputs, std::defer_lock);
-    if (launch.whole_output(/*or_scattered=*/true) != nullptr || runtime_.settings.check) lock.lock();
-    if (runtime_.settings.check) shared_.notes.insert(CheckLaunch(launch, {device, worker_, record().range}));
+    if (launch.whole_output(/*or_scattered=*/true) != nullptr || runtime_.settings.check)
+      lock.lock();
+    if (runtime_.settings.check)
+      shared_.notes.insert(CheckLaunch(launch, {device, worker_, record().range}));
     Pipeline pipeline(launch, {device, worker_, record().range, {}, &cache_});
     for (std::vector<Range> rest{record().range}; !rest.empty();) RunFirstOf(rest, pipeline);
     if (!lock) lock.lock();
@@ -102,7 +104,8 @@ class BodyCall {
       ticket_.chunk.bytes_down += measured.bytes_down;
       result->set_value(std::move(mishap));
     };
-    pipeline.Submit({0, {.range = rest.front()}, ticket_.stopwatch, /*wait_here=*/true, claim, done});
+    pipeline.Submit(
+        {0, {.range = rest.front()}, ticket_.stopwatch, /*wait_here=*/true, claim, done});
     const Mishap mishap = finished.get();
     if (mishap.thrown) std::rethrow_exception(mishap.thrown);
     if (!mishap.fault || (mishap.shrunk && !mishap.ruined && mishap.uncertain.empty())) return;

@@ -53,8 +53,8 @@ class KernelWork final : public Work {
     if (resident() && ticket.lane == device) chunks_[device].push_back(ticket.chunk.range);
     std::shared_ptr<Pipeline>& pipeline = pipelines_[ticket.lane];
     if (!pipeline) {
-      const Posting posting{device, worker, launch_->loop().indices(), HomeOf(device),
-                            nullptr, ticket.lane != device};
+      const Posting posting{device,         worker,  launch_->loop().indices(),
+                            HomeOf(device), nullptr, ticket.lane != device};
       pipeline = std::make_shared<Pipeline>(*launch_, posting);
     }
     pipeline->Submit(std::move(ticket));
@@ -76,7 +76,8 @@ class KernelWork final : public Work {
     }
     for (size_t i = 0; i < report.devices.size(); ++i) {
       try {
-        if (Holds(i, report)) report.devices[i].bytes_down += pipelines_[i]->bound().ReturnOutputs({});
+        if (Holds(i, report))
+          report.devices[i].bytes_down += pipelines_[i]->bound().ReturnOutputs({});
       } catch (const DriverError& fault) {
         throw OutputsLost{i, fault};
       }
@@ -120,7 +121,8 @@ class KernelWork final : public Work {
   void Merge(const SlicedArray& array, Report& report) {
     std::vector<ScatteredCopy> copies;
     for (size_t i = 0; i < report.devices.size(); ++i) {
-      const Placement* copy = Holds(i, report) ? pipelines_[i]->bound().CopyToMerge(array) : nullptr;
+      const Placement* copy =
+          Holds(i, report) ? pipelines_[i]->bound().CopyToMerge(array) : nullptr;
       if (copy == nullptr) continue;
       copies.push_back({&pipelines_[i]->bound().worker(), copy});
       report.devices[i].bytes_down += copy->bytes().size();

@@ -64,7 +64,8 @@ Handle<cl_program> FromBinary(const Device& device, const std::vector<uint8_t>& 
 
 std::string PackEntry(std::string_view key, const CacheEntry& entry) {
   std::string payload;
-  Json::to_cbor({{"signatures", entry.signatures}, {"binary", Json::binary(entry.binary)}}, payload);
+  Json::to_cbor({{"signatures", entry.signatures}, {"binary", Json::binary(entry.binary)}},
+                payload);
   return Checksum(key, payload) + '\n' + payload;
 }
 
@@ -88,7 +89,8 @@ std::optional<BuiltProgram> ProgramCache::Load(const Device& device,
                                                std::string_view recipe) const {
   const std::string key = Key(device.info(), recipe);
   try {
-    std::optional<CacheEntry> entry = UnpackEntry(key, folder_.Load(key, kCapacityBytes).value_or(""));
+    std::optional<CacheEntry> entry =
+        UnpackEntry(key, folder_.Load(key, kCapacityBytes).value_or(""));
     if (!entry) return std::nullopt;
     return BuiltProgram{FromBinary(device, entry->binary), std::move(entry->signatures)};
   } catch (const Error&) {

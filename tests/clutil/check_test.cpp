@@ -77,7 +77,8 @@ TEST_F(CheckTest, TellsPaddingFromFields) {
   std::vector<Item> items(kCount);
   std::vector<cl_float3> points(kCount);
   EXPECT_THAT(Running(kCount, Checked("label"), Out(items), Out(points), 0)().notes, IsEmpty());
-  EXPECT_THAT(Running(kCount, Checked("label"), Out(items), Out(points), 1), Refuses("InOut(items)"));
+  EXPECT_THAT(Running(kCount, Checked("label"), Out(items), Out(points), 1),
+              Refuses("InOut(items)"));
 }
 
 TEST_F(CheckTest, FindsAWriteToAnIn) {
@@ -99,12 +100,14 @@ TEST_F(CheckTest, FindsResultsThatDependOnTheSplit) {
 TEST_F(CheckTest, PassesCorrectKernels) {
   Ints one(1);
   EXPECT_THAT(Running(kCount, Checked("ticket"), InOut(one).Whole(), Out(y))().notes, IsEmpty());
-  EXPECT_THAT(Running(kCount, Plain("neighbours"), In(x).Halo(2, 1), Out(y), kCount)().notes, IsEmpty());
+  EXPECT_THAT(Running(kCount, Plain("neighbours"), In(x).Halo(2, 1), Out(y), kCount)().notes,
+              IsEmpty());
   EXPECT_EQ(y[10], 19);
   ParallelFor(Loop(40, 25), Plain("transpose"), In(x), Out(y).Scattered(), 40, 25);
   EXPECT_EQ(y[1], 40);
   Ints sums(25);
-  ParallelFor(Loop(400).WorkGroup(16), Grouped("group_sums"), In(x), Out(sums).PerGroup(1), Local<int>(16));
+  ParallelFor(Loop(400).WorkGroup(16), Grouped("group_sums"), In(x), Out(sums).PerGroup(1),
+              Local<int>(16));
   EXPECT_EQ(sums[0], 120);
 
   Floats waves(50000), sum(1);

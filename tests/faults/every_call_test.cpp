@@ -25,7 +25,8 @@ void RunLoops(const Runtime& runtime, const Program& program) {
   const Loop loop = Shared(kItems);
   Ints a(kItems), b(kItems), count(1);
   const auto tally = [&] {
-    ParallelFor(loop, program.GetKernel("tally"), InOut(a), InOut(b), Reduce(count, std::plus{}, 0));
+    ParallelFor(loop, program.GetKernel("tally"), InOut(a), InOut(b),
+                Reduce(count, std::plus{}, 0));
   };
   if (!Finishes(a, 0, 1, tally)) return;
   EXPECT_EQ(count[0], kItems);

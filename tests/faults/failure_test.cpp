@@ -86,10 +86,12 @@ TEST_F(FailureTest, APieceBeyondTheStagingMemoryComesHomeWholeOrNotAtAll) {
   FailCalls(kBad, "clEnqueueReadBuffer", 10);
   constexpr size_t kRow = 100000;
   Ints y(4 * kRow);
-  const Kernel rows = runtime.Compile(R"(
+  const Kernel rows = runtime
+                          .Compile(R"(
     kernel void rows(global int* y) {
       for (int i = 0; i < 100000; ++i) y[get_global_id(0) * 100000 + i] += 1;
-    })").GetKernel("rows");
+    })")
+                          .GetKernel("rows");
   const Report report = ParallelFor(Shared(Loop(4).WorkGroup(1)), rows, InOut(y).PerIndex(kRow));
   EXPECT_THAT(y, Each(1));
   EXPECT_THAT(report.failures, Not(IsEmpty()));

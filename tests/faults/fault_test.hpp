@@ -4,9 +4,9 @@
 #include <future>
 #include <memory>
 
+#include "kernels.hpp"
 #include "tests/faults/layer.hpp"
 #include "tests/support/loops.hpp"
-#include "kernels.hpp"
 
 namespace clutil::test {
 
@@ -38,8 +38,8 @@ class FaultTest : public testing::Test {
   /// Lets `skip` calls of that name pass on the device, and then fails `count` of them.
   void FailCalls(size_t device, std::string_view name, int skip, int count = INT32_MAX / 2,
                  cl_int status = CL_OUT_OF_RESOURCES) const {
-    faults::SetRule([=, id = Id(device), seen = std::make_shared<std::atomic<int>>()](
-                        const faults::Call& call) {
+    faults::SetRule([=, id = Id(device),
+                     seen = std::make_shared<std::atomic<int>>()](const faults::Call& call) {
       if (call.device != id || call.name != name) return CL_SUCCESS;
       const int position = (*seen)++;
       return position >= skip && position < skip + count ? status : CL_SUCCESS;

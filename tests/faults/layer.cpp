@@ -87,8 +87,10 @@ Result Intercept(std::string_view name, Result (*call)(Arguments...), Arguments.
 
 #define INTERCEPT(call) \
   table.call = [](auto... arguments) { return Intercept(#call, below->call, arguments...); }
-#define COUNT(type)                                                                     \
-  table.clRetain##type = [](auto object) { return ++live_handles, below->clRetain##type(object); }; \
+#define COUNT(type)                                       \
+  table.clRetain##type = [](auto object) {                \
+    return ++live_handles, below->clRetain##type(object); \
+  };                                                      \
   table.clRelease##type = [](auto object) { return --live_handles, below->clRelease##type(object); }
 
 void Install(cl_icd_dispatch& table) {

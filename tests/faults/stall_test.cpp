@@ -46,7 +46,8 @@ TEST_F(StallTest, ALateDeviceThatFinishesFirstWins) {
   // The late one answers once the other has begun its backup, which then hangs instead.
   const auto racing = std::make_shared<std::promise<void>>();
   const auto ending = std::make_shared<std::promise<void>>();
-  faults::SetRule([=, this, raced = racing->get_future().share(), ended = ending->get_future().share(),
+  faults::SetRule([=, this, raced = racing->get_future().share(),
+                   ended = ending->get_future().share(),
                    launches = std::make_shared<std::atomic<int>>()](const faults::Call& call) {
     if (call.name == "clWaitForEvents" && call.device == Id(kBad)) raced.wait();
     if (call.name == "clEnqueueNDRangeKernel" && call.device != Id(kBad) && ++*launches == 2) {

@@ -75,14 +75,16 @@ class Checker {
     for (size_t i = 0; i < specimens_.size(); ++i) {
       const Specimen& specimen = specimens_[i];
       const Range slice = specimen.Slice(indices);
-      if (!experiment_.DependsOn(chunk, i, {{0, slice.begin}, {slice.end, specimen.all().end}})) continue;
+      if (!experiment_.DependsOn(chunk, i, {{0, slice.begin}, {slice.end, specimen.all().end}}))
+        continue;
       Reject(specimen, "is read at element {} by {}; {}",
              specimen.ElementAt(FindStrayRead(experiment_, chunk, i)), Owners(specimen, indices),
              RemedyForReads(experiment_, i));
     }
-    throw Error(fmt::format("kernel {}: indices [{}, {}) read outside their slices of several "
-                            "arguments; pass the inputs with Halo or Whole",
-                            experiment_.launch().kernel().name(), indices.begin, indices.end));
+    throw Error(
+        fmt::format("kernel {}: indices [{}, {}) read outside their slices of several "
+                    "arguments; pass the inputs with Halo or Whole",
+                    experiment_.launch().kernel().name(), indices.begin, indices.end));
   }
 
   void CheckOutsAreWritten(const Snapshot& first) {
@@ -109,7 +111,8 @@ class Checker {
     Contents padded = second[index];
     Specimen::RestorePadding(first[index], padded);
     const Range indices = experiment_.indices();
-    const auto byte = specimen.FindDifference(first[index], padded, specimen.Slice(indices), Items());
+    const auto byte =
+        specimen.FindDifference(first[index], padded, specimen.Slice(indices), Items());
     if (!byte || !Repeats(experiment_.Initial(), first, experiment_.chunks())) return;
     Reject(specimen, "is an Out, but its element {} depends on what was there; pass InOut({})",
            specimen.ElementAt(*byte), specimen.name());
@@ -120,12 +123,14 @@ class Checker {
       const Specimen& specimen = specimens_[i];
       if (!specimen.written()) continue;
       std::vector<const Contents*> parts(experiment_.chunks().size());
-      for (size_t chunk = 0; chunk < parts.size(); ++chunk) parts[chunk] = &experiment_.Reference(chunk)[i];
-      const auto byte = specimen.FindDifference(together[i], Join(specimen, parts),
-                                                specimen.Slice(experiment_.indices()), Items(), parts);
+      for (size_t chunk = 0; chunk < parts.size(); ++chunk)
+        parts[chunk] = &experiment_.Reference(chunk)[i];
+      const auto byte =
+          specimen.FindDifference(together[i], Join(specimen, parts),
+                                  specimen.Slice(experiment_.indices()), Items(), parts);
       if (!byte || !Repeats(experiment_.Initial(), together, experiment_.chunks())) continue;
-      Reject(specimen, "has another element {} when the loop is split; {}", specimen.ElementAt(*byte),
-             RemedyForSplit(specimen));
+      Reject(specimen, "has another element {} when the loop is split; {}",
+             specimen.ElementAt(*byte), RemedyForSplit(specimen));
     }
   }
 
@@ -146,14 +151,18 @@ class Checker {
 
   static std::string RemedyForSplit(const Specimen& specimen) {
     if (!specimen.array()) {
-      return fmt::format("Reduce needs the operation that the kernel applies atomically, and its "
-                         "identity; for anything else pass InOut({}).Whole()", specimen.name());
+      return fmt::format(
+          "Reduce needs the operation that the kernel applies atomically, and its "
+          "identity; for anything else pass InOut({}).Whole()",
+          specimen.name());
     }
     if (!specimen.array()->scattered()) {
-      return "it depends on what other chunks do to a shared array, so pass that one as InOut(...).Whole()";
+      return "it depends on what other chunks do to a shared array, so pass that one as "
+             "InOut(...).Whole()";
     }
-    return fmt::format("several work-groups touch it, so use Reduce({0}, ...), or InOut({0}).Whole()",
-                       specimen.name());
+    return fmt::format(
+        "several work-groups touch it, so use Reduce({0}, ...), or InOut({0}).Whole()",
+        specimen.name());
   }
 
   bool Repeats(const Snapshot& before, const Snapshot& after, std::span<const Range> chunks) {
@@ -173,8 +182,8 @@ class Checker {
 
   static std::string Owners(const Specimen& specimen, Range indices) {
     const Range slice = specimen.Slice(indices);
-    return fmt::format("indices [{}, {}), which declare elements [{}, {})", indices.begin, indices.end,
-                       specimen.ElementAt(slice.begin), specimen.ElementAt(slice.end));
+    return fmt::format("indices [{}, {}), which declare elements [{}, {})", indices.begin,
+                       indices.end, specimen.ElementAt(slice.begin), specimen.ElementAt(slice.end));
   }
 
   template <class... Values>
@@ -210,7 +219,8 @@ std::string CheckLaunch(const Launch& launch, const Posting& posting) {
 }
 
 std::string CheckLoop(const Launch& launch, RuntimeState& runtime) {
-  std::string note = fmt::format("kernel {} was not checked: no device answers", launch.kernel().name());
+  std::string note =
+      fmt::format("kernel {} was not checked: no device answers", launch.kernel().name());
   for (const bool cpu : {true, false}) {
     for (const std::unique_ptr<WorkerPool>& pool : runtime.pools) {
       if ((pool->device().info().type == DeviceType::kCpu) != cpu) continue;

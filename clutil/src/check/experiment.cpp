@@ -71,7 +71,8 @@ std::optional<Experiment::Spot> Experiment::FindDifference(const Snapshot& a, co
   return std::nullopt;
 }
 
-bool Experiment::DependsOn(size_t chunk, size_t specimen, std::initializer_list<Range> bytes) const {
+bool Experiment::DependsOn(size_t chunk, size_t specimen,
+                           std::initializer_list<Range> bytes) const {
   return std::ranges::any_of(kPoisons, [&](Specimen::Poison poison) {
     Snapshot contents = Initial();
     for (const Range part : bytes) specimens_[specimen].Corrupt(contents[specimen], part, poison);

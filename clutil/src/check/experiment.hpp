@@ -29,7 +29,8 @@ class Experiment {
 
   Snapshot Initial() const;
   /// With wrong data everywhere but in `kept` of each specimen.
-  Snapshot Poisoned(Specimen::Poison poison, const std::function<Range(size_t specimen)>& kept) const;
+  Snapshot Poisoned(Specimen::Poison poison,
+                    const std::function<Range(size_t specimen)>& kept) const;
   /// The first result of these indices that differs between two runs.
   std::optional<Spot> FindDifference(const Snapshot& a, const Snapshot& b, Range indices) const;
   /// Whether either poison in these bytes of one specimen changes a chunk's results.

@@ -32,10 +32,13 @@ std::optional<std::string> TryEqualShares(const Geometry& loop, const Specimen& 
   const auto by_index = [&](Range indices) {
     return specimen.OfElements({indices.begin * each, indices.end * each});
   };
-  if (each > 0 && fits(by_index)) return fmt::format("pass {}.PerIndex({})", Wrapped(specimen), each);
+  if (each > 0 && fits(by_index))
+    return fmt::format("pass {}.PerIndex({})", Wrapped(specimen), each);
   if (!loop.has_group()) return std::nullopt;
 
-  const auto groups = [&](uint64_t index) { return DivideRoundingUp(index - loop.first, loop.grain); };
+  const auto groups = [&](uint64_t index) {
+    return DivideRoundingUp(index - loop.first, loop.grain);
+  };
   const uint64_t share = specimen.elements() / groups(loop.indices().end);
   const auto by_group = [&](Range indices) {
     return specimen.OfElements({groups(indices.begin) * share, groups(indices.end) * share});
@@ -63,7 +66,8 @@ std::optional<uint64_t> Least(uint64_t most, const std::function<bool(uint64_t)>
   return high;
 }
 
-std::optional<std::string> TryHalo(const Geometry& loop, const Specimen& specimen, const Fits& fits) {
+std::optional<std::string> TryHalo(const Geometry& loop, const Specimen& specimen,
+                                   const Fits& fits) {
   const uint64_t most = std::max(kWidestHalo, loop.indices().size() / kWidestHaloShare);
   const auto before = Least(most, [&](uint64_t extra) {
     return fits([&](Range indices) {
@@ -74,7 +78,8 @@ std::optional<std::string> TryHalo(const Geometry& loop, const Specimen& specime
   if (!before) return std::nullopt;
   const auto after = Least(most, [&](uint64_t extra) {
     return fits([&](Range indices) {
-      return Range{specimen.proper().begin, specimen.Slice({indices.begin, indices.end + extra}).end};
+      return Range{specimen.proper().begin,
+                   specimen.Slice({indices.begin, indices.end + extra}).end};
     });
   });
   if (!after) return std::nullopt;
@@ -109,13 +114,16 @@ std::string RemedyForWrites(const Experiment& experiment, size_t index) {
   };
   const Range padded{loop.first, loop.first + loop.Padded(loop.split())};
   if (padded.end > loop.indices().end && !specimen.array()->mapped() && fits([&](Range indices) {
-        return specimen.Slice({indices.begin, indices.end == loop.indices().end ? padded.end : indices.end});
+        return specimen.Slice(
+            {indices.begin, indices.end == loop.indices().end ? padded.end : indices.end});
       })) {
     return "WorkGroup rounds the loop up, so guard the edge in the kernel";
   }
   if (contested) {
-    return fmt::format("several chunks write the same elements, so use Reduce({0}, ...), or "
-                       "InOut({0}).Whole()", specimen.name());
+    return fmt::format(
+        "several chunks write the same elements, so use Reduce({0}, ...), or "
+        "InOut({0}).Whole()",
+        specimen.name());
   }
   return TryEqualShares(loop, specimen, fits)
       .value_or(fmt::format("pass InOut({}).Scattered(), or say with Mapped where indices write",
@@ -135,14 +143,18 @@ std::string RemedyForReads(const Experiment& experiment, size_t index) {
     return true;
   };
   if (!specimen.array() || !fits([&](Range) { return specimen.proper(); })) {
-    return "it also reads outside the array, so guard the edge in the kernel, or pass a longer array";
+    return "it also reads outside the array, so guard the edge in the kernel, or pass a longer "
+           "array";
   }
   if (std::optional<std::string> shares = TryEqualShares(loop, specimen, fits)) return *shares;
   const bool mapped = specimen.array()->mapped();
-  const std::string access = (mapped ? std::nullopt : TryHalo(loop, specimen, fits)).value_or("Whole()");
+  const std::string access =
+      (mapped ? std::nullopt : TryHalo(loop, specimen, fits)).value_or("Whole()");
   if (specimen.written()) {
-    return fmt::format("other work-groups write there, so read from a second array, passed as "
-                       "In(...).{}", access);
+    return fmt::format(
+        "other work-groups write there, so read from a second array, passed as "
+        "In(...).{}",
+        access);
   }
   return fmt::format("{}pass In({}).{}", mapped ? "widen what Mapped returns, or " : "",
                      specimen.name(), access);
@@ -158,7 +170,9 @@ uint64_t FindStrayRead(const Experiment& experiment, size_t chunk, size_t index)
                   : Range{slice.end, slice.end + count * element};
   };
   const uint64_t most = (before ? slice.begin : specimen.all().end - slice.end) / element;
-  const auto reaches = [&](uint64_t count) { return experiment.DependsOn(chunk, index, {nearest(count)}); };
+  const auto reaches = [&](uint64_t count) {
+    return experiment.DependsOn(chunk, index, {nearest(count)});
+  };
   const Range found = nearest(Least(most, reaches).value_or(most));
   return before ? found.begin : found.end - 1;
 }

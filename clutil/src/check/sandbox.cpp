@@ -18,13 +18,15 @@ Sandbox::Sandbox(const Launch& launch, const Posting& posting, std::span<const S
   for (const Specimen& specimen : specimens) {
     const cl_buffer_region region{specimen.proper().begin,
                                   std::max<size_t>(specimen.proper().size(), 1)};
-    if (region.size > LargestBuffer(launch.signature().parameters[specimen.index()], device.info())) {
+    if (region.size >
+        LargestBuffer(launch.signature().parameters[specimen.index()], device.info())) {
       throw DriverError(fmt::format("all of {} does not fit in one buffer", specimen.name()));
     }
     buffers_.push_back(Create("allocate a private buffer", clCreateBuffer, device.context(),
                               CL_MEM_READ_WRITE, specimen.all().size(), nullptr));
-    arguments_.push_back(Create("allocate a private buffer", clCreateSubBuffer, buffers_.back().get(),
-                                CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region));
+    arguments_.push_back(Create("allocate a private buffer", clCreateSubBuffer,
+                                buffers_.back().get(), CL_MEM_READ_WRITE,
+                                CL_BUFFER_CREATE_TYPE_REGION, &region));
     bound_.SetBuffer(specimen.index(), arguments_.back().get(), 0);
   }
 }
@@ -43,7 +45,8 @@ Snapshot Sandbox::Run(Snapshot contents, std::span<const Range> chunks) const {
     copy_all("upload", clEnqueueWriteBuffer);
     std::vector<Event> kernels;
     for (const Range chunk : chunks) {
-      for (const NdRange& grid : CoverRange(bound_.launch().loop(), chunk, bound_.target().groups)) {
+      for (const NdRange& grid :
+           CoverRange(bound_.launch().loop(), chunk, bound_.target().groups)) {
         kernels.push_back(bound_.Enqueue(grid, {}));
       }
     }

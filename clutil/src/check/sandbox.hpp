@@ -19,7 +19,9 @@ class Sandbox {
 
   /// Runs the chunks one after the other, on the same buffers.
   Snapshot Run(Snapshot contents, std::span<const Range> chunks) const;
-  Snapshot Run(Snapshot contents, Range chunk) const { return Run(std::move(contents), {&chunk, 1}); }
+  Snapshot Run(Snapshot contents, Range chunk) const {
+    return Run(std::move(contents), {&chunk, 1});
+  }
 
  private:
   BoundKernel bound_;

@@ -31,7 +31,8 @@ T Load(const Contents& contents, uint64_t at) {
 // Calls `visit` with a value of the type of a lane. The inside of a struct is not known.
 template <class Visit>
 void WithLane(const DataType& type, const Visit& visit) {
-  const size_t size = type.number == Number::kNone ? std::min<size_t>(type.alignment, 4) : type.lane_size;
+  const size_t size =
+      type.number == Number::kNone ? std::min<size_t>(type.alignment, 4) : type.lane_size;
   if (type.number == Number::kFloat && size == sizeof(float)) return visit(float{});
   if (type.number == Number::kFloat && size == sizeof(double)) return visit(double{});
   if (size == 8) return visit(int64_t{});
@@ -41,7 +42,8 @@ void WithLane(const DataType& type, const Visit& visit) {
 
 // Integers stay among the array's own values, or 0 and 1. Other numbers go somewhat beyond them.
 template <class T>
-void CorruptLanes(Contents& contents, Range bytes, const Contents& source, Range proper, bool high) {
+void CorruptLanes(Contents& contents, Range bytes, const Contents& source, Range proper,
+                  bool high) {
   T most{};
   for (uint64_t at = proper.begin; at + sizeof(T) <= proper.end; at += sizeof(T)) {
     const T value = Load<T>(source, at);
@@ -60,9 +62,10 @@ void CorruptLanes(Contents& contents, Range bytes, const Contents& source, Range
 
 template <class T>
 std::optional<uint64_t> FindBeyondRounding(const Contents& a, const Contents& b, Range bytes,
-                                           uint64_t items, const std::vector<const Contents*>& parts) {
-  const double tolerance = static_cast<double>(std::max(items, kLeastRoundings)) *
-                           std::numeric_limits<T>::epsilon();
+                                           uint64_t items,
+                                           const std::vector<const Contents*>& parts) {
+  const double tolerance =
+      static_cast<double>(std::max(items, kLeastRoundings)) * std::numeric_limits<T>::epsilon();
   for (uint64_t at = bytes.begin; at < bytes.end; at += sizeof(T)) {
     const double x = Load<T>(a, at);
     const double y = Load<T>(b, at);
@@ -184,7 +187,8 @@ bool Specimen::SameElements(const Contents& a, const Contents& b, Range bytes) c
   const auto fingerprint = [&](const Contents& contents) {
     size_t sum = 0;
     for (uint64_t at = bytes.begin; at < bytes.end; at += type_.size) {
-      sum += std::hash<std::string_view>{}({reinterpret_cast<const char*>(&contents[at]), type_.size});
+      sum +=
+          std::hash<std::string_view>{}({reinterpret_cast<const char*>(&contents[at]), type_.size});
     }
     return sum;
   };

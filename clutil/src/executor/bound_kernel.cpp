@@ -81,7 +81,8 @@ void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upl
 void BoundKernel::PrepareSliced() {
   const auto at_home = [&](const SlicedArray& array) {
     const bool known = array.resident() && !posting_.home.empty();
-    return Placement::Request{array, known ? array.Bytes(posting_.home) : Range{}, target_, worker()};
+    return Placement::Request{array, known ? array.Bytes(posting_.home) : Range{}, target_,
+                              worker()};
   };
   sliced_.reserve(launch_.arrays().size());
   for (const SlicedArray& array : launch_.arrays()) {
@@ -169,7 +170,8 @@ bool BoundKernel::SpoilOutputs() {
 
 const Placement* BoundKernel::CopyToMerge(const SlicedArray& array) const {
   const auto lasting = std::ranges::find(lasting_, &array, &Lasting::array);
-  return opened_ && lasting != lasting_.end() && lasting->merged ? lasting->placement.get() : nullptr;
+  return opened_ && lasting != lasting_.end() && lasting->merged ? lasting->placement.get()
+                                                                 : nullptr;
 }
 
 void BoundKernel::SetPlainArguments() {

@@ -89,7 +89,8 @@ Cut CutPiece(const BoundKernel& bound, Range rest, uint64_t most_moved) {
     const bool crowded = bound.target().entry->sliced && needs.allocated > room / kPipelineDepth &&
                          needs.moved > needs.allocated / 4;
     const bool unwieldy = needs.moved > wieldy && piece.size() / 2 >= filling;
-    return piece.size() > loop.grain && (needs.too_large || crowded || unwieldy || needs.moved > most_moved);
+    return piece.size() > loop.grain &&
+           (needs.too_large || crowded || unwieldy || needs.moved > most_moved);
   };
   while (should_halve()) {
     const uint64_t half = DivideRoundingUp(piece.size(), 2);
@@ -98,8 +99,8 @@ Cut CutPiece(const BoundKernel& bound, Range rest, uint64_t most_moved) {
   }
   if (needs.too_large) {
     throw DriverError(fmt::format("the slice of {} for indices [{}, {}) exceeds the largest buffer",
-                            needs.too_large->parameter().name, piece.begin, piece.end),
-                CL_INVALID_BUFFER_SIZE);
+                                  needs.too_large->parameter().name, piece.begin, piece.end),
+                      CL_INVALID_BUFFER_SIZE);
   }
   return {piece, Total(needs, bound), needs.moved};
 }

@@ -13,7 +13,8 @@ void Execution::Attempt(const Action& action) {
   try {
     action();
   } catch (const PolicyError& error) {
-    Fail(std::make_exception_ptr(Error(fmt::format("policy {}: {}", report_.policy, error.what()))));
+    Fail(
+        std::make_exception_ptr(Error(fmt::format("policy {}: {}", report_.policy, error.what()))));
   } catch (...) {
     Fail(std::current_exception());
   }

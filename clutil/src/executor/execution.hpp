@@ -39,9 +39,9 @@ class Execution {
 
  private:
   struct Lane {
-    WorkerPool::Lease worker;           // borrowed with its first chunk
-    std::atomic<bool> closed = false;   // chunks that have not started come back
-    bool given_up = false;              // its tether is cut
+    WorkerPool::Lease worker;          // borrowed with its first chunk
+    std::atomic<bool> closed = false;  // chunks that have not started come back
+    bool given_up = false;             // its tether is cut
     bool stall_noted = false;
     bool isolated = false;
     Seconds last_fault = Seconds::min();

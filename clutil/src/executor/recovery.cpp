@@ -50,7 +50,8 @@ void Execution::Recover(size_t lane, const ChunkRecord& chunk, const Mishap& mis
   if (fresh) last_fault = plan_.stopwatch.Now();
   const bool keeps_failing = fresh && runtime_.pools[device]->health().Strike(*mishap.fault);
   outputs_lost_ |= mishap.ruined;
-  if (keeps_failing || mishap.ruined) Drop(device, fmt::format("it failed: {}", mishap.fault->what()));
+  if (keeps_failing || mishap.ruined)
+    Drop(device, fmt::format("it failed: {}", mishap.fault->what()));
 }
 
 void Execution::Drop(size_t device, std::string reason) {
@@ -75,7 +76,8 @@ void Execution::Watch() {
     if (!ledger_->busy(lane)) continue;
     // A chunk that is about to end is a smaller loss than the only copy of some data.
     const bool grace = work_.StakeOf(ledger_->DeviceOf(lane)).irreplaceable;
-    const bool overdue = now - deadline >= (grace ? std::min(patience, kDefaultPatience) : Seconds{});
+    const bool overdue =
+        now - deadline >= (grace ? std::min(patience, kDefaultPatience) : Seconds{});
     if (overdue && GiveUp(lane, "it was still working at the deadline")) continue;
     if (const std::optional<Stall> stall = ledger_->FindStall(lane, now)) HandleStall(*stall);
   }
@@ -87,8 +89,9 @@ void Execution::HandleStall(const Stall& stall) {
   const Stake stake = work_.StakeOf(device);
   const auto note = [&](std::string_view response) {
     if (std::exchange(lane.stall_noted, true)) return;
-    setbacks_.Note(device, stall.indices,
-                   Error(fmt::format("silent for {:.2f} s, so {}", stall.waited.count(), response)));
+    setbacks_.Note(
+        device, stall.indices,
+        Error(fmt::format("silent for {:.2f} s, so {}", stall.waited.count(), response)));
   };
   // Starting over wastes the loop so far, so the wait must have cost as much.
   const bool start_over = stake.outputs && able_ > 1 && 2 * stall.waited > plan_.stopwatch.Now();

@@ -19,10 +19,10 @@ namespace clutil::detail {
 /// What went wrong with a chunk, if anything. Its indices that were not claimed took no effect,
 /// unless this says otherwise.
 struct Mishap {
-  std::exception_ptr thrown;  ///< Not the device's doing. It ends the loop.
-  std::optional<Error> fault;  ///< The device's failure.
-  bool shrunk = false;         ///< It was out of memory, and the next try will ask for less.
-  bool ruined = false;         ///< The device's copy of a whole output is partly written.
+  std::exception_ptr thrown;     ///< Not the device's doing. It ends the loop.
+  std::optional<Error> fault;    ///< The device's failure.
+  bool shrunk = false;           ///< It was out of memory, and the next try will ask for less.
+  bool ruined = false;           ///< The device's copy of a whole output is partly written.
   std::vector<Range> uncertain;  ///< These indices may have taken effect, or some of it.
 
   bool any() const { return thrown || fault; }

@@ -50,7 +50,8 @@ std::unique_lock<std::recursive_mutex> Worker::Exclusive() {
   return lock;
 }
 
-WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit, std::shared_ptr<SharedHost> host)
+WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit,
+                       std::shared_ptr<SharedHost> host)
     : device_(std::move(device)),
       quirks_(QuirksOf(device_.info())),
       divisible_(CanDivide(device_, quirks_)),

@@ -45,7 +45,8 @@ ArrayUses::ArrayUses(const Launch& launch, Range indices, const RuntimeState& ru
                      "is an Array that the host has open; end its Read or Write view first");
     }
     const auto shares = [](const Device& device) { return device.info().shares_host_memory; };
-    const bool on_host = runtime.settings.stage_everything || std::ranges::all_of(runtime.devices, shares);
+    const bool on_host =
+        runtime.settings.stage_everything || std::ranges::all_of(runtime.devices, shares);
     if (!array.whole() && !on_host) sliced_.push_back(resident);
   }
 }

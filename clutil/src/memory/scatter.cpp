@@ -27,7 +27,8 @@ void KeepChanges(const std::byte* before, const std::byte* after, std::byte* mer
   for (size_t i = 0; i < count; ++i) merged[i] = after[i] != before[i] ? after[i] : merged[i];
 }
 
-void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> copies, bool& changed) {
+void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> copies,
+                    bool& changed) {
   const Stopwatch stopwatch;
   const HostBytes all = array.Host(array.extent());
   std::vector<std::byte> before(std::min(kBlockBytes, all.size()));

@@ -78,7 +78,8 @@ Shares BalancedShares(const LoopState& loop, std::span<const DeviceModel> models
   if (devices.empty()) return shares;
   const std::vector<double> sizes = Sizes(loop, models, devices);
   std::erase_if(devices, [&](size_t d) { return sizes[d] == 0; });
-  std::ranges::sort(devices, {}, [&](size_t d) { return std::pair(Rank(loop.devices[d], models[d]), d); });
+  std::ranges::sort(devices, {},
+                    [&](size_t d) { return std::pair(Rank(loop.devices[d], models[d]), d); });
 
   double covered = 0;
   uint64_t begin = loop.range.begin;
