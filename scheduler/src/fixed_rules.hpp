@@ -12,4 +12,7 @@ inline constexpr size_t kFixedQueueDepth = 2;
 /// A watched loop has at least this many chunks: progress then moves by about 3% at a time.
 inline constexpr uint64_t kWatchedChunks = 32;
 
+/// Marks a policy that promises the same split on every run, so that lateness must move no work.
+struct RepeatableSplit {};
+
 }  // namespace clutil::detail

@@ -14,6 +14,8 @@ using Json = nlohmann::json;
 /// Bounds on quantities that must be positive or finite, far beyond those of any hardware.
 constexpr double kTiny = 1e-9;
 constexpr double kHuge = 1e18;
+/// Room for a million parts of a cost curve.
+constexpr size_t kMostBytes = 16 << 20;
 
 double Number(const Json& object, const char* key, std::optional<double> fallback, double least,
               double most = kHuge) {
@@ -67,6 +69,7 @@ double SimulatedDevice::MeanCost(double from, double to) const {
 }
 
 Machine ReadMachine(std::string_view text) {
+  if (text.size() > kMostBytes) throw BadMachine(fmt::format("it is over {} bytes", kMostBytes));
   try {
     const Json json = Json::parse(text);
     Machine machine{.items = static_cast<uint64_t>(Number(json, "items", std::nullopt, 1))};

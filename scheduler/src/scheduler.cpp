@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/src/fixed_rules.hpp"
 #include "scheduler/src/pina/memory.hpp"
 #include "scheduler/src/pina/one_chunk.hpp"
 #include "scheduler/src/regions.hpp"
@@ -34,6 +35,10 @@ std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
   }
   CheckProgress();
   return chunks;
+}
+
+bool Scheduler::repeatable_split() const {
+  return dynamic_cast<const RepeatableSplit*>(policy_.get()) != nullptr;
 }
 
 bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {

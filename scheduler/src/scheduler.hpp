@@ -48,6 +48,8 @@ class Scheduler {
   Seconds wake_time() const { return wake_time_; }
   /// No index is free or queued.
   bool done() const;
+  /// The policy's chunks may run elsewhere only if their device fails.
+  bool repeatable_split() const;
 
   /// The policy's reason for giving a usable device no work, or stopping it early; may be empty.
   std::string WhyUnused(size_t device) const;

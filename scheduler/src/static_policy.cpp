@@ -54,7 +54,7 @@ Range FirstFreeIn(const LoopState& loop, Range share) {
   return region == loop.free.end() ? Range{} : Overlap(*region, share);
 }
 
-class Static final : public Policy {
+class Static : public Policy {
  public:
   explicit Static(std::vector<double> weights) : weights_(std::move(weights)) {}
 
@@ -96,11 +96,17 @@ class Static final : public Policy {
   std::vector<Range> shares_;
 };
 
+class Weighted final : public Static, public RepeatableSplit {
+ public:
+  using Static::Static;
+};
+
 }  // namespace
 }  // namespace detail
 
 AnyPolicy StaticPolicy(std::vector<double> weights) {
-  return {detail::Static(std::move(weights)), "static"};
+  if (weights.empty()) return {detail::Static({}), "static"};
+  return {detail::Weighted(std::move(weights)), "static"};
 }
 
 }  // namespace clutil

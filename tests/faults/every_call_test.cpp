@@ -69,7 +69,7 @@ std::string_view RunFailing(int position, bool lasting) {
     RunProgram();
   } catch (const Error& error) {
     EXPECT_THAT(error.what(), testing::AnyOf(HasSubstr("CL_OUT_OF_RESOURCES"), HasSubstr("lost"),
-                                             HasSubstr("no OpenCL device")));
+                                             HasSubstr("no OpenCL platform")));
   }
   faults::SetRule({});
   return state->name;

@@ -85,6 +85,20 @@ TEST_F(StallTest, UnlessEverythingIsStaged) {
   EXPECT_EQ(std::ranges::count(y.Read(), 1), y.size());
 }
 
+TEST_F(StallTest, GivenWeightsHoldHoweverLateADeviceIs) {
+  const auto heard = [&](const Failure& failure) {
+    if (failure.device == kBad) Release();
+  };
+  Use({kBad, kGood}, {.patience = kImpatient, .on_failure = heard});
+  HangCalls(kBad, "clWaitForEvents", 0);
+  Ints y(4096);
+  const Loop loop = Loop(y.size()).Schedule(StaticPolicy({1, 1}));
+  const Report report = ParallelFor(loop, Get("add"), 1, InOut(y));
+  EXPECT_THAT(y, Each(1));
+  EXPECT_THAT(report.devices, Each(Field(&DeviceReport::items, 2048)));
+  EXPECT_THAT(report.failures, Contains(Field(&Failure::what, HasSubstr("split is fixed"))));
+}
+
 TEST_F(StallTest, AScatteredOutputOutlivesAHang) {
   Use({kBad, kGood}, {.patience = kImpatient});
   HangCalls(kBad, "clEnqueueNDRangeKernel", 2);

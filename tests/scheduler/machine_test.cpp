@@ -25,6 +25,7 @@ TEST(Machine, NamesWhatIsWrongWithAFile) {
   EXPECT_THAT(with(R"(, "items_per_s": 1, "fault": "melt")"),
               ThrowsMessage<BadMachine>(HasSubstr("fault")));
   EXPECT_THAT(with(","), ThrowsMessage<BadMachine>(HasSubstr("parse error")));
+  EXPECT_THAT(with(std::string(16 << 20, ' ')), ThrowsMessage<BadMachine>(HasSubstr("is over")));
 }
 
 TEST(Machine, AveragesCostOverTheParts) {

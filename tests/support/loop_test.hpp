@@ -28,13 +28,6 @@ class LoopTest : public testing::Test {
     return runtime.devices()[device].info().shares_host_memory;
   }
 
-  /// The same devices under other options.
-  Runtime With(RuntimeOptions options) const {
-    options.adopt.assign(runtime.devices().begin(), runtime.devices().end());
-    options.models = false;
-    return Runtime(options);
-  }
-
   // However busy the host is, no chunk is run twice.
   Runtime runtime{{.adopt = AtLeastTwoDevices(), .models = false, .patience = Seconds::max()}};
 };

@@ -97,6 +97,8 @@ void Execution::HandleStall(const Stall& stall) {
   const bool start_over = stake.outputs && able_ > 1 && 2 * stall.waited > plan_.stopwatch.Now();
   if (stake.irreplaceable || lane.worker->tether().exposed()) {
     note("it is waited for: it works on data that no other device may touch meanwhile");
+  } else if (scheduler_->repeatable_split() && !Stopping()) {
+    note("it is waited for: the policy's split is fixed");
   } else if (ledger_->IsBackup(stall.lane) || Stopping() || start_over) {
     if (GiveUp(stall.lane, "it stopped answering")) note("it is given up");
   } else if (stall.spare && !stake.outputs) {
