@@ -89,7 +89,7 @@ TEST_F(StallTest, GivenWeightsHoldHoweverLateADeviceIs) {
   const auto heard = [&](const Failure& failure) {
     if (failure.device == kBad) Release();
   };
-  Use({kBad, kGood}, {.patience = kImpatient, .on_failure = heard});
+  Use({kCpu, kBad}, {.patience = kImpatient, .on_failure = heard});
   HangCalls(kBad, "clWaitForEvents", 0);
   Ints y(4096);
   const Loop loop = Loop(y.size()).Schedule(StaticPolicy({1, 1}));
