@@ -122,7 +122,7 @@ std::optional<Stall> Ledger::FindStall(size_t lane, Seconds now) const {
   Stall stall{lane, oldest.unclaimed.front(),
               now - std::max(lanes_[lane].heard, oldest.chunk.assigned)};
   if (stall.waited <= Allowance(lane, stall.indices)) return std::nullopt;
-  if (!IsBackup(lane) && !rival(lane) && !scheduler_.repeatable_split()) {
+  if ((IsBackup(lane) || !rival(lane)) && !scheduler_.repeatable_split()) {
     stall.spare = FindSpare(stall);
   }
   return stall;

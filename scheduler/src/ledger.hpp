@@ -28,7 +28,9 @@ struct Stall {
   size_t lane;
   Range indices;
   Seconds waited;
-  std::optional<size_t> spare;  ///< An idle device that could have run them in that time.
+  /// An idle device that could have run them in that time. A backup is written off only to make way
+  /// for one: it may merely be slow, and would otherwise be the last hope.
+  std::optional<size_t> spare;
 };
 
 /// Which indices of the chunks in flight have taken effect, so that each does so exactly once

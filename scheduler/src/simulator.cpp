@@ -26,6 +26,8 @@ constexpr Seconds kNoiseSpan{0.01};
 constexpr double kHarmlessLoad = 0.7;
 constexpr double kWorstLoad = 0.95;
 
+/// As a share of the time so far, so that a loop of years is simulated at once.
+constexpr double kCoarsestWatch = 1e-3;
 /// With nothing but hung devices left, the simulation ends here.
 constexpr Seconds kForever = std::chrono::hours(1);
 
@@ -105,12 +107,15 @@ class Simulator {
 
   // Only a device with memory of its own can be given up.
   void Watch(bool last_hope) {
-    next_watch_ = now_ + WatchInterval(options_.patience);
+    next_watch_ = now_ + std::max(WatchInterval(options_.patience), now_ * kCoarsestWatch);
     for (size_t lane = 0; lane < ledger_.lanes(); ++lane) {
       const std::optional<Stall> stall = ledger_.FindStall(lane, now_);
-      if (stall && ledger_.IsBackup(lane)) WriteOff(lane);
       if (!stall || !stall->spare || options_.body) continue;
-      if (machine_.devices[lane].link_bytes_per_second > 0) Enqueue(ledger_.BackUp(*stall, now_));
+      if (ledger_.IsBackup(lane)) {
+        WriteOff(lane);
+      } else if (machine_.devices[lane].link_bytes_per_second > 0) {
+        Enqueue(ledger_.BackUp(*stall, now_));
+      }
     }
     if (last_hope && now_ > kForever) throw BadMachine("a device hangs, and the loop never ends");
   }

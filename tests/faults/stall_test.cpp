@@ -64,6 +64,23 @@ TEST_F(StallTest, ALateDeviceThatFinishesFirstWins) {
                                          Field(&DeviceReport::left_out, IsEmpty()))));
 }
 
+TEST_F(StallTest, ASlowBackupIsKeptWhenNoOtherDeviceCouldTry) {
+  Use({kBad, kGood}, {.patience = kImpatient});
+  const auto ending = std::make_shared<std::promise<void>>();
+  faults::SetRule([this, ended = ending->get_future().share(),
+                   launches = std::make_shared<std::atomic<int>>()](const faults::Call& call) {
+    if (call.name != "clEnqueueNDRangeKernel") return CL_SUCCESS;
+    if (call.device == Id(kBad)) ended.wait();
+    if (call.device != Id(kBad) && ++*launches == 2) std::this_thread::sleep_for(10 * kImpatient);
+    return CL_SUCCESS;
+  });
+  Ints y(4096);
+  const Report report = ParallelFor(Shared(y.size()), Get("add"), 1, InOut(y));
+  ending->set_value();
+  EXPECT_THAT(y, Each(1));
+  EXPECT_EQ(report.devices[1].items, y.size());
+}
+
 TEST_F(StallTest, ADeviceThatWorksInPlaceIsReportedAndWaitedFor) {
   const auto heard = [&](const Failure& failure) {
     if (failure.device == kCpu) Release();

@@ -99,7 +99,7 @@ void Execution::HandleStall(const Stall& stall) {
     note("it is waited for: it works on data that no other device may touch meanwhile");
   } else if (scheduler_->repeatable_split() && !Stopping()) {
     note("it is waited for: the policy's split is fixed");
-  } else if (ledger_->IsBackup(stall.lane) || Stopping() || start_over) {
+  } else if ((ledger_->IsBackup(stall.lane) && stall.spare) || Stopping() || start_over) {
     if (GiveUp(stall.lane, "it stopped answering")) note("it is given up");
   } else if (stall.spare && !stake.outputs) {
     note(fmt::format("{} runs them too", report_.devices[*stall.spare].name));
