@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <mutex>
 
 #include "clutil/devices/error.hpp"
 
@@ -22,8 +23,8 @@ std::atomic<const Leaked*> leaked = nullptr;
 bool Forked() { return forked; }
 
 void RefuseAfterFork() {
-  [[maybe_unused]] static const int kWatching =
-      pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  static std::once_flag watching;
+  std::call_once(watching, [] { pthread_atfork(nullptr, nullptr, [] { forked = true; }); });
   if (!forked) return;
   throw Error(
       "this process was forked after its parent had started OpenCL, which does not survive that; "

@@ -100,8 +100,8 @@ Runtime::Runtime(const RuntimeOptions& options) {
   detail::Settings settings = detail::ReadSettings(options);
   std::vector<Device> devices =
       options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options);
-  state_.reset(new detail::RuntimeState(std::move(devices), std::move(settings)),
-               detail::DeleteUnlessForked());
+  state_ = {new detail::RuntimeState(std::move(devices), std::move(settings)),
+            detail::DeleteUnlessForked()};
 }
 
 std::span<const Device> Runtime::devices() const { return state_->devices; }

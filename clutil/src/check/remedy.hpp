@@ -9,13 +9,13 @@
 
 namespace clutil::detail {
 
-/// For a specimen that is written outside its slice.
-std::string RemedyForWrites(const Experiment& experiment, size_t specimen);
+/// For the specimen of that index, which is written outside its slice.
+std::string RemedyForWrites(const Experiment& experiment, size_t index);
 
-/// For a specimen whose data outside the slice changes results.
-std::string RemedyForReads(const Experiment& experiment, size_t specimen);
+/// For one whose data outside the slice changes results.
+std::string RemedyForReads(const Experiment& experiment, size_t index);
 
 /// A byte outside its slice that a chunk is known to depend on somewhere.
-uint64_t FindStrayRead(const Experiment& experiment, size_t chunk, size_t specimen);
+uint64_t FindStrayRead(const Experiment& experiment, size_t chunk, size_t index);
 
 }  // namespace clutil::detail

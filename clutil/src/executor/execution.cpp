@@ -133,7 +133,8 @@ void Execution::Supervise() {
 
 // Makes one call that is due, and returns whether there was one.
 bool Execution::CallBack(std::unique_lock<std::mutex>& lock) {
-  const auto call = [&](const auto& callback, const auto news) {
+  const auto call = [&](const auto& callback, const auto& latest) {
+    const auto news = latest;  // NOLINT(performance-unnecessary-copy-initialization): it is guarded
     std::exception_ptr error;
     lock.unlock();
     try {
