@@ -4,6 +4,7 @@ project(clutil VERSION 0.1.0 LANGUAGES CXX
 
 option(CLUTIL_WERROR "Treat compiler warnings as errors" OFF)
 option(CLUTIL_BUILD_SAMPLES "Build the samples even without the tests" OFF)
+option(CLUTIL_BUILD_TOOLS "Build the clutil command" ${PROJECT_IS_TOP_LEVEL})
 option(CLUTIL_INSTALL "Generate install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -39,6 +40,10 @@ target_compile_features(clutil PUBLIC cxx_std_20)
 target_link_libraries(clutil PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt Threads::Threads)
 set_target_properties(clutil PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(CLUTIL_BUILD_TOOLS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
+  add_subdirectory(tools)
+endif()
 
 if(CLUTIL_INSTALL)
   include(cmake/install.cmake)

@@ -11,7 +11,7 @@
 
 #include "bench/timing.hpp"
 #include "kernels.hpp"
-#include "tests/emulator/counters.hpp"
+#include "tools/emulator/counters.hpp"
 
 namespace {
 

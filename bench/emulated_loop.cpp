@@ -12,7 +12,9 @@
 
 #include "bench/raw.hpp"
 #include "bench/timing.hpp"
+#include "devices/src/files.hpp"
 #include "kernels.hpp"
+#include "scheduler/src/machine.hpp"
 
 namespace {
 
@@ -90,7 +92,8 @@ class Baseline {
 }  // namespace
 
 int main(int argc, char** argv) {
-  Words x(std::stoul(std::getenv("EMULATED_ITEMS")));
+  const char* const machine = std::getenv("CLUTIL_EMULATED_MACHINE");
+  Words x(clutil::detail::ReadMachine(clutil::detail::ReadFile(machine, UINT32_MAX)).items);
   Words y(x.size());
   std::iota(x.begin(), x.end(), 0);
   const clutil::Runtime runtime;

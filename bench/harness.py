@@ -45,7 +45,7 @@ def seconds(command: Sequence[Argument], environment: Mapping[str, Argument]) ->
 
 
 def emulated(machine: pathlib.Path, *command: Argument) -> list[Argument]:
-    return [BUILD / "emulate", machine, *command]
+    return [BUILD / "bin" / "clutil", "emulate", machine, "--", *command]
 
 
 def read_machine(machine: pathlib.Path) -> dict[str, Any]:

@@ -15,7 +15,7 @@ namespace {
 
 void Heat(const clutil::Runtime& runtime, const samples::Flags& flags) {
   const size_t side = flags.size;
-  if (side < 3 || side > 32768) throw std::invalid_argument("the size must be 3 to 32768");
+  if (side < 3) throw std::invalid_argument("the size must be at least 3");
   const clutil::Kernel heat = runtime.Compile(kernels::kHeat).GetKernel("heat");
 
   // A standing wave keeps its shape and fades by a known factor, which checks every cell.
@@ -41,13 +41,15 @@ void Heat(const clutil::Runtime& runtime, const samples::Flags& flags) {
   const double fade = std::pow(0.2 + 0.8 * std::cos(angle), flags.repeats);
   i = 0;
   for (const float cell : before.Read()) {
-    if (std::abs(cell - fade * start(i++)) > 1e-3) throw std::runtime_error("the result is wrong");
+    samples::Require(std::abs(cell - fade * start(i++)) <= 1e-3);
   }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  return samples::Main(argc, argv, "Lets heat spread over a plate; each repeat is one step.",
-                       {.size = 2048, .size_means = "Cells along each side", .repeats = 100}, Heat);
+  return samples::Main(
+      argc, argv, "Lets heat spread over a plate; each repeat is one step.",
+      {.size = 2048, .size_means = "Cells along each side", .largest_size = 32768, .repeats = 100},
+      Heat);
 }

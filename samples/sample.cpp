@@ -9,37 +9,42 @@ clutil::Loop Flags::Scheduled(clutil::Loop loop) const {
   return policy.empty() ? loop : loop.Schedule(policy);
 }
 
+void Require(bool right) {
+  if (!right) throw std::runtime_error("the result is wrong");
+}
+
 int Main(int argc, char** argv, const std::string& about, Flags flags, const Sample& sample) {
-  constexpr uint64_t kLargestSize = uint64_t{1} << 31;
   std::string input;
   std::string output = flags.output;
   std::string devices;
+  std::string trace;
   CLI::App app(about);
-  if (!flags.input_means.empty()) app.add_option("input", input, flags.input_means)->required();
+  if (!flags.input_means.empty())
+    app.add_option("input", input, flags.input_means)->required(flags.needs_input);
   if (!output.empty()) {
     app.add_option("-o,--output", output, "Where to write the result")->capture_default_str();
   }
-  if (flags.size > 0) {
-    app.add_option("--size", flags.size, flags.size_means)
-        ->check(CLI::Range(uint64_t{1}, kLargestSize))
-        ->capture_default_str();
-  }
+  app.add_option("--size", flags.size, flags.size_means)
+      ->check(CLI::Range(uint64_t{1}, flags.largest_size))
+      ->capture_default_str();
   app.add_option("--policy", flags.policy, "pina, static, dynamic, guided, factoring or egs");
   app.add_option("--devices", devices, "Types, indices or names, such as gpu,0");
   app.add_option("--repeats", flags.repeats, "How often to run the loop")
       ->check(CLI::PositiveNumber);
+  app.add_option("--trace", trace, "Write a trace for `clutil report` or Perfetto");
   CLI11_PARSE(app, argc, argv);
   flags.input = input;
   flags.output = output;
 
   try {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(flags.input, flags.output, ignored)) {
-      throw std::invalid_argument("the result would replace " + input +
-                                  "; choose another --output");
+    for (const std::string& written : {output, trace}) {
+      std::error_code ignored;
+      if (!std::filesystem::equivalent(input, written, ignored)) continue;
+      throw std::invalid_argument("writing " + written + " would replace the input");
     }
     clutil::RuntimeOptions options;
     if (!devices.empty()) options.devices = devices;
+    if (!trace.empty()) options.trace = trace;
     sample(clutil::Runtime(options), flags);
     return 0;
   } catch (const std::exception& error) {

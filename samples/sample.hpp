@@ -10,11 +10,13 @@
 
 namespace samples {
 
-/// Holds a sample's defaults, then the user's choices. A flag with no default is not offered.
+/// Holds a sample's defaults, then the user's choices. Without a default, there is no --output.
 struct Flags {
   uint64_t size = 0;
   std::string size_means{};
+  uint64_t largest_size = uint64_t{1} << 31;
   std::string input_means{};  ///< Unless empty, the sample takes an input file.
+  bool needs_input = false;
   std::filesystem::path input{};
   std::filesystem::path output{};
   int repeats = 1;
@@ -23,6 +25,9 @@ struct Flags {
   /// The loop under the policy that the user asked for.
   clutil::Loop Scheduled(clutil::Loop loop) const;
 };
+
+/// Throws, unless the result is right.
+void Require(bool right);
 
 using Sample = std::function<void(const clutil::Runtime&, const Flags&)>;
 

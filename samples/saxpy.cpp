@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <clutil/clutil.hpp>
 #include <iostream>
-#include <stdexcept>
 #include <vector>
 
 #include "kernels.hpp"
@@ -22,9 +21,7 @@ void Saxpy(const clutil::Runtime& runtime, const samples::Flags& flags) {
     std::cout << clutil::ParallelFor(flags.Scheduled(x.size()), saxpy, 2.0F, clutil::In(x),
                                      clutil::InOut(y));
   }
-  if (!std::ranges::equal(x, y, [](float in, float out) { return out == 2 * in + 1; })) {
-    throw std::runtime_error("the result is wrong");
-  }
+  samples::Require(std::ranges::equal(x, y, [](float in, float out) { return out == 2 * in + 1; }));
 }
 
 }  // namespace

@@ -13,6 +13,19 @@
 
 namespace {
 
+// Rows grow from 1 entry to 64.
+samples::SparseMatrix Triangle(size_t rows) {
+  samples::SparseMatrix matrix{.width = rows, .starts = {0}};
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t entry = 0; entry <= 64 * row / rows; ++entry) {
+      matrix.columns.push_back(static_cast<uint32_t>((row + entry * entry) % rows));
+    }
+    matrix.starts.push_back(static_cast<uint32_t>(matrix.columns.size()));
+  }
+  matrix.values.assign(matrix.columns.size(), 0.5F);
+  return matrix;
+}
+
 // Returns the sum of y, after checking each row against the rounding that its length allows.
 double Check(const samples::SparseMatrix& matrix, const std::vector<float>& x,
              std::span<const float> y) {
@@ -35,7 +48,8 @@ double Check(const samples::SparseMatrix& matrix, const std::vector<float>& x,
 }
 
 void Spmv(const clutil::Runtime& runtime, const samples::Flags& flags) {
-  const samples::SparseMatrix matrix = samples::ReadMatrixMarket(flags.input);
+  const samples::SparseMatrix matrix =
+      flags.input.empty() ? Triangle(flags.size) : samples::ReadMatrixMarket(flags.input);
   const clutil::Kernel spmv = runtime.Compile(kernels::kSpmv).GetKernel("spmv");
   const clutil::Array<uint32_t> starts(runtime, matrix.starts);
   const clutil::Array<uint32_t> columns(runtime, matrix.columns);
@@ -62,5 +76,9 @@ void Spmv(const clutil::Runtime& runtime, const samples::Flags& flags) {
 
 int main(int argc, char** argv) {
   return samples::Main(argc, argv, "Multiplies a sparse matrix by the vector 1, 2, ... 7, 1, ...",
-                       {.input_means = "A Matrix Market file in coordinate format"}, Spmv);
+                       {.size = 1 << 19,
+                        .size_means = "Rows of the matrix that is made if there is no input",
+                        .largest_size = 1 << 26,
+                        .input_means = "A Matrix Market file in coordinate format"},
+                       Spmv);
 }

@@ -24,4 +24,5 @@ clutil_add_layer(clutil_scheduler
   src/scheduler.cpp
   src/self_scheduling.cpp
   src/simulator.cpp
-  src/static_policy.cpp)
+  src/static_policy.cpp
+  src/trace.cpp)

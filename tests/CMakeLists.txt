@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 set(CLUTIL_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH
     "Where the tests keep compiled kernels")
 set(machines ${CMAKE_CURRENT_SOURCE_DIR}/machines)
-set(emulate ${PROJECT_BINARY_DIR}/emulate)
+set(formats ${CMAKE_CURRENT_SOURCE_DIR}/formats)
+set(emulate $<TARGET_FILE:clutil_command> emulate)
 
 # clutil_add_test(<name> COMMAND <argument>... [ENVIRONMENT <variable=value>...])
 # Runs on two real PoCL devices, whatever the machine has and the user has set.
@@ -13,11 +14,10 @@ function(clutil_add_test name)
   set(environment
     OCL_ICD_VENDORS=pocl.icd "POCL_DEVICES=pthread basic" POCL_CACHE_DIR=${CLUTIL_TEST_CACHE}/pocl
     CLUTIL_CACHE_DIR=${CLUTIL_TEST_CACHE}/clutil CLUTIL_DEVICES= CLUTIL_DEVICE_EMBARGO=
-    CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
+    CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= CLUTIL_TRACE= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
-add_subdirectory(emulator)
 add_subdirectory(fuzz)
 add_subdirectory(scheduler)
 
@@ -26,6 +26,7 @@ add_compile_options(-O0)
 add_subdirectory(devices)
 add_subdirectory(clutil)
 add_subdirectory(faults)
+add_subdirectory(tools)
 add_subdirectory(docs)
 
 # Only so that clang-tidy knows how to compile it; package/check builds it as a user would.

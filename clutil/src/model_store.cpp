@@ -19,8 +19,12 @@ constexpr std::chrono::seconds kWritePause{2};
 
 }  // namespace
 
-ModelStore::ModelStore(bool enabled, const std::filesystem::path& folder)
-    : enabled_(enabled), folder_(folder, ".json", kCapacityBytes) {
+CacheFolder ModelFolder(const std::filesystem::path& cache_dir) {
+  return {cache_dir.empty() ? cache_dir : cache_dir / "models", ".json", kCapacityBytes};
+}
+
+ModelStore::ModelStore(bool enabled, const std::filesystem::path& cache_dir)
+    : enabled_(enabled), folder_(ModelFolder(cache_dir)) {
   if (enabled_ && folder_.enabled()) writer_ = std::thread(&ModelStore::WriteInBackground, this);
 }
 

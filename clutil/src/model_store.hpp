@@ -14,12 +14,15 @@
 
 namespace clutil::detail {
 
+/// The part of a cache that holds models. An empty `cache_dir` stores nothing.
+CacheFolder ModelFolder(const std::filesystem::path& cache_dir);
+
 /// What earlier loops learned: in memory, and in a file per loop that a background thread keeps up
 /// to date. Thread-safe.
 class ModelStore {
  public:
-  /// If not `enabled` it keeps nothing. With an empty `folder` it keeps models in memory only.
-  ModelStore(bool enabled, const std::filesystem::path& folder);
+  /// If not `enabled` it keeps nothing. With an empty `cache_dir` it keeps models in memory only.
+  ModelStore(bool enabled, const std::filesystem::path& cache_dir);
   /// Writes what is still unwritten.
   ~ModelStore();
 

@@ -5,34 +5,11 @@
 #include <algorithm>
 #include <ostream>
 
+#include "clutil/src/quantities.hpp"
+
 namespace clutil {
-namespace {
 
-std::string Count(uint64_t count) {
-  std::string digits = fmt::format("{}", count);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
-  return digits;
-}
-
-std::string Time(Seconds time) {
-  const double seconds = time.count();
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.1f} ms", seconds * 1e3)
-                         : fmt::format("{:.0f} us", seconds * 1e6);
-}
-
-std::string Bytes(uint64_t bytes) {
-  if (bytes < 1024) return fmt::format("{} B", bytes);
-  auto amount = static_cast<double>(bytes) / 1024;
-  const char* prefix = "KMGTPE";
-  while (amount >= 1024) {
-    amount /= 1024;
-    ++prefix;
-  }
-  return fmt::format("{:.1f} {}iB", amount, *prefix);
-}
-
-}  // namespace
+using detail::BytesText, detail::CountText, detail::TimeText;
 
 std::ostream& operator<<(std::ostream& out, const Report& report) {
   uint64_t items = 0;
@@ -46,14 +23,14 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
         << fmt::format(" {:>13} {:>6} {:>6} {:>9} {:>10} {:>10}\n", cells...);
   };
 
-  out << fmt::format("{}: {} items in {} ({})\n", report.name, Count(items), Time(report.seconds),
-                     report.policy);
+  out << fmt::format("{}: {} items in {} ({})\n", report.name, CountText(items),
+                     TimeText(report.seconds), report.policy);
   row("device", "items", "share", "chunks", "busy", "up", "down");
   for (const DeviceReport& device : report.devices) {
     if (device.chunks > 0) {
       const double share = static_cast<double>(device.items) / static_cast<double>(items);
-      row(device.name, Count(device.items), fmt::format("{:.1f}%", 100 * share), device.chunks,
-          Time(device.busy), Bytes(device.bytes_up), Bytes(device.bytes_down));
+      row(device.name, CountText(device.items), fmt::format("{:.1f}%", 100 * share), device.chunks,
+          TimeText(device.busy), BytesText(device.bytes_up), BytesText(device.bytes_down));
     }
     if (!device.left_out.empty()) {
       out << fmt::format("  {:<{}}   left out: {}\n", device.chunks > 0 ? "" : device.name, width,
@@ -63,7 +40,7 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   if (report.cancelled()) {
     uint64_t indices = 0;
     for (const Range range : report.unfinished) indices += range.size();
-    out << fmt::format("  stopped with {} indices unfinished\n", Count(indices));
+    out << fmt::format("  stopped with {} indices unfinished\n", CountText(indices));
   }
   for (const Failure& failure : report.failures) {
     out << fmt::format("  failure: {} on indices [{}, {}): {}\n",

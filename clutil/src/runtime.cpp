@@ -14,10 +14,6 @@ namespace clutil {
 namespace detail {
 namespace {
 
-std::filesystem::path Subfolder(const std::filesystem::path& cache_dir, const char* name) {
-  return cache_dir.empty() ? cache_dir : cache_dir / name;
-}
-
 // A context takes up to 300 ms on a GPU. A device that refuses one, as a card in exclusive use
 // does, is passed over while there are others.
 std::vector<Device> OpenSelected(const Selection& selection) {
@@ -73,8 +69,9 @@ std::shared_ptr<const CompiledProgram> BuildFor(const RuntimeState& runtime, Sou
 RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given)
     : devices(std::move(chosen)),
       settings(std::move(given)),
-      programs(Subfolder(settings.cache_dir, "programs")),
-      models(settings.models, Subfolder(settings.cache_dir, "models")) {
+      programs(settings.cache_dir),
+      models(settings.models, settings.cache_dir) {
+  if (!settings.trace.empty()) tracer.emplace(settings.trace);
   const auto host = std::make_shared<SharedHost>();
   for (const Device& device : devices) {
     const uint64_t capacity = capacities.emplace_back(CapacityOf(device.info(), settings));

@@ -73,6 +73,7 @@ Settings ReadSettings(const RuntimeOptions& options) {
       Limit(options.pinned_memory_limit, "pinned_memory_limit").value_or(kPinnedMemoryLimit);
 
   settings.check = options.check.value_or(Switch("CLUTIL_CHECK", false));
+  settings.trace = options.trace.value_or(Variable("CLUTIL_TRACE").value_or(""));
   settings.stage_everything = options.stage_everything || settings.check;
   settings.on_failure = options.on_failure;
   settings.patience = options.patience.value_or(kDefaultPatience);

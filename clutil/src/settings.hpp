@@ -17,6 +17,7 @@ struct Settings {
   std::optional<uint64_t> device_memory_limit;
   uint64_t pinned_memory_limit = 0;
   bool check = false;
+  std::filesystem::path trace;  ///< Empty for none.
   bool stage_everything = false;
   Seconds patience{};
   std::function<void(const Failure&)> on_failure;

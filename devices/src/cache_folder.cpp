@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -40,20 +39,25 @@ void CacheFolder::Store(std::string_view key, std::string_view bytes) const {
   }
 }
 
-void CacheFolder::Trim() const {
-  const size_t name_length = PathOf("").filename().native().size();
-  std::vector<std::tuple<fs::file_time_type, uint64_t, fs::path>> entries;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
-    const std::string name = entry.path().filename();
-    if (name.size() == name_length && name.ends_with(extension_) && entry.is_regular_file()) {
-      entries.emplace_back(entry.last_write_time(), entry.file_size(), entry.path());
+std::vector<CacheFolder::Entry> CacheFolder::Entries() const {
+  std::vector<Entry> entries;
+  if (!fs::exists(folder_)) return entries;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+    const fs::path& path = file.path();
+    if (path.extension() == extension_ && IsDigest(path.stem().native()) &&
+        file.is_regular_file()) {
+      entries.push_back({path, file.file_size(), file.last_write_time()});
     }
   }
-  std::sort(entries.begin(), entries.end(), std::greater{});
+  std::ranges::sort(entries, std::greater{}, &Entry::written);
+  return entries;
+}
+
+void CacheFolder::Trim() const {
   uint64_t total = 0;
-  for (const auto& [written, bytes, path] : entries) {
-    total += bytes;
-    if (total > capacity_bytes_) fs::remove(path);
+  for (const Entry& entry : Entries()) {
+    total += entry.bytes;
+    if (total > capacity_bytes_) fs::remove(entry.path);
   }
 }
 

@@ -5,13 +5,20 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace clutil::detail {
 
 /// A folder of files that can be made again, bounded in size and shared between processes.
 class CacheFolder {
  public:
-  /// An empty `folder` stores nothing. Only files that end in `extension` are ever removed.
+  struct Entry {
+    std::filesystem::path path;
+    uint64_t bytes;
+    std::filesystem::file_time_type written;
+  };
+
+  /// An empty `folder` stores nothing.
   CacheFolder(std::filesystem::path folder, std::string extension, uint64_t capacity_bytes);
 
   bool enabled() const { return !folder_.empty(); }
@@ -21,6 +28,8 @@ class CacheFolder {
   std::optional<std::string> Load(std::string_view key, uint64_t limit) const;
   /// Stores an entry if it can, and removes the oldest ones beyond the capacity.
   void Store(std::string_view key, std::string_view bytes) const;
+  /// Newest first. Files that `PathOf` could not have named are someone else's, and not listed.
+  std::vector<Entry> Entries() const;
 
  private:
   void Trim() const;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
@@ -23,16 +24,23 @@ std::error_code LastError() { return {errno, std::generic_category()}; }
 
 }  // namespace
 
-std::string ReadFile(const fs::path& path, uint64_t limit) {
+std::ifstream OpenFile(const fs::path& path, uint64_t limit) {
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
   if (error == std::errc::not_supported) Refuse("read", path, "it is not a regular file");
   if (error) Refuse("read", path, error.message());
   if (size > limit) Refuse("read", path, fmt::format("it is larger than {} bytes", limit));
   std::ifstream file(path, std::ios::binary);
-  std::string bytes(size, '\0');
-  file.read(bytes.data(), static_cast<std::streamsize>(size));
-  if (!file.is_open() || file.bad()) Refuse("read", path, LastError().message());
+  if (!file.is_open()) Refuse("read", path, LastError().message());
+  return file;
+}
+
+std::string ReadFile(const fs::path& path, uint64_t limit) {
+  std::ifstream file = OpenFile(path, limit);
+  const std::streamoff size = file.seekg(0, std::ios::end).tellg();
+  std::string bytes(static_cast<size_t>(std::max<std::streamoff>(size, 0)), '\0');
+  file.seekg(0).read(bytes.data(), size);
+  if (file.bad()) Refuse("read", path, LastError().message());
   bytes.resize(static_cast<size_t>(file.gcount()));
   return bytes;
 }

@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
 namespace clutil::detail {
 
-/// The bytes of a regular file of at most `limit` bytes. Errors name the file and the cause.
+/// Opens or reads a regular file of at most `limit` bytes. Errors name the file and the cause.
+std::ifstream OpenFile(const std::filesystem::path& path, uint64_t limit);
 std::string ReadFile(const std::filesystem::path& path, uint64_t limit);
 
 /// Creates or replaces a file and its folders. Readers see the old bytes or the new, never a mix.

@@ -20,7 +20,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Part of every key, so that entries of another layout are simply never found.
-constexpr int kLayout = 1;
+constexpr int kLayout = 2;
 // Thousands of typical binaries.
 constexpr uint64_t kCapacityBytes = uint64_t{512} << 20;
 
@@ -34,6 +34,12 @@ std::string Key(const DeviceInfo& device, std::string_view recipe) {
 // so that a sound entry under the wrong name fails too.
 std::string Checksum(std::string_view key, std::string_view payload) {
   return Digest(std::string(key).append(payload));
+}
+
+std::string Label(const DeviceInfo& device, const BuiltProgram& built) {
+  std::string label = device.name + ':';
+  for (const Signature& kernel : built.signatures) label += ' ' + kernel.name;
+  return label;
 }
 
 std::vector<uint8_t> BinaryOf(cl_program program) {
@@ -63,7 +69,7 @@ Handle<cl_program> FromBinary(const Device& device, const std::vector<uint8_t>& 
 }  // namespace
 
 std::string PackEntry(std::string_view key, const CacheEntry& entry) {
-  std::string payload;
+  std::string payload = entry.label.substr(0, entry.label.find('\n')) + '\n';
   Json::to_cbor({{"signatures", entry.signatures}, {"binary", Json::binary(entry.binary)}},
                 payload);
   return Checksum(key, payload) + '\n' + payload;
@@ -75,15 +81,22 @@ std::optional<CacheEntry> UnpackEntry(std::string_view key, std::string_view byt
   const std::string_view payload = bytes.substr(newline + 1);
   if (bytes.substr(0, newline) != Checksum(key, payload)) return std::nullopt;
   try {
-    const Json json = Json::from_cbor(payload);
-    return CacheEntry{json.at("binary").get_binary(), json.at("signatures")};
+    const Json json = Json::from_cbor(payload.substr(payload.find('\n') + 1));
+    return CacheEntry{json.at("binary").get_binary(), json.at("signatures"),
+                      std::string(LabelOfEntry(bytes))};
   } catch (const Json::exception&) {
     return std::nullopt;
   }
 }
 
-ProgramCache::ProgramCache(const std::filesystem::path& folder)
-    : folder_(folder, ".program", kCapacityBytes) {}
+std::string_view LabelOfEntry(std::string_view bytes) {
+  bytes.remove_prefix(bytes.find('\n') + 1);
+  return bytes.substr(0, bytes.find('\n'));
+}
+
+CacheFolder ProgramFolder(const std::filesystem::path& cache_dir) {
+  return {cache_dir.empty() ? cache_dir : cache_dir / "programs", ".program", kCapacityBytes};
+}
 
 std::optional<BuiltProgram> ProgramCache::Load(const Device& device,
                                                std::string_view recipe) const {
@@ -102,7 +115,8 @@ void ProgramCache::Store(const Device& device, std::string_view recipe,
                          const BuiltProgram& built) const {
   if (!folder_.enabled()) return;
   try {
-    const CacheEntry entry{BinaryOf(built.program.get()), built.signatures};
+    const CacheEntry entry{BinaryOf(built.program.get()), built.signatures,
+                           Label(device.info(), built)};
     const std::string key = Key(device.info(), recipe);
     if (!entry.binary.empty()) folder_.Store(key, PackEntry(key, entry));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): this driver gives no binaries

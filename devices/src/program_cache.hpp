@@ -22,17 +22,23 @@ struct BuiltProgram {
 struct CacheEntry {
   std::vector<uint8_t> binary;
   std::vector<Signature> signatures;
+  std::string label;  ///< One line that tells people what it is.
 };
 
 std::string PackEntry(std::string_view key, const CacheEntry& entry);
 /// Nothing unless the bytes are exactly what was packed under that key.
 std::optional<CacheEntry> UnpackEntry(std::string_view key, std::string_view bytes);
+/// From the first bytes of a packed entry, unchecked.
+std::string_view LabelOfEntry(std::string_view bytes);
+
+/// The part of a cache that holds programs. An empty `cache_dir` stores nothing.
+CacheFolder ProgramFolder(const std::filesystem::path& cache_dir);
 
 /// Program binaries on disk. A missing, damaged or unwritable entry costs only a build.
 class ProgramCache {
  public:
-  /// An empty `folder` stores nothing.
-  explicit ProgramCache(const std::filesystem::path& folder);
+  explicit ProgramCache(const std::filesystem::path& cache_dir)
+      : folder_(ProgramFolder(cache_dir)) {}
 
   /// `recipe` is all that the build depends on besides the device and its driver.
   std::optional<BuiltProgram> Load(const Device& device, std::string_view recipe) const;

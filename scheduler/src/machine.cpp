@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
+#include <utility>
 
 namespace clutil::detail {
 namespace {
@@ -14,45 +16,136 @@ using Json = nlohmann::json;
 /// Bounds on quantities that must be positive or finite, far beyond those of any hardware.
 constexpr double kTiny = 1e-9;
 constexpr double kHuge = 1e18;
-/// Room for a million parts of a cost curve.
-constexpr size_t kMostBytes = 16 << 20;
+constexpr size_t kMostDevices = 64;
+constexpr size_t kMostCostParts = 4096;
+/// Long enough for a GPU, for a file that describes no loop of its own.
+constexpr double kUsualItems = 1 << 24;
 
-double Number(const Json& object, const char* key, std::optional<double> fallback, double least,
-              double most = kHuge) {
-  if (fallback && !object.contains(key)) return *fallback;
-  const double value = object.at(key).get<double>();
-  if (value >= least && value <= most) return value;
-  throw BadMachine(fmt::format("\"{}\" is {}; it must be from {} to {}", key, value, least, most));
+double InRange(const Json& json, std::string_view place, double least, double most = kHuge) {
+  if (json.is_number() && json >= least && json <= most) return json.get<double>();
+  throw BadMachine(fmt::format("{} is {}; it must be from {} to {}", place,
+                               json.is_number() ? json.dump() : "not a number", least, most));
 }
 
-SimulatedDevice ReadDevice(const Json& json) {
-  SimulatedDevice device{
-      .name = json.at("name").get<std::string>(),
-      .is_cpu = json.at("type") == "cpu",
-      .divisible = json.value("divisible", false),
-      .compute_units = static_cast<uint32_t>(Number(json, "compute_units", 8, 1, 1e6)),
-      .items_per_second = Number(json, "items_per_s", std::nullopt, kTiny),
-      .cost = json.value("cost", std::vector<double>{1}),
-      .width = Number(json, "width", 1, 1),
-      .latency = Seconds(Number(json, "latency_s", 0, 0)),
-      .link_bytes_per_second = Number(json, "link_bytes_per_s", 0, kTiny),
-      .noise = Number(json, "noise", 0, 0, 1),
-      .slow_after = Seconds(Number(json, "slow_after_s", Seconds::max().count(), 0)),
-      .slow_factor = Number(json, "slow_factor", 1, kTiny),
-      .interference = Number(json, "interference", 0, 0, 0.99),
-      .launch = Seconds(Number(json, "launch_s", 0, 0)),
-      .compile = Seconds(Number(json, "compile_s", 0, 0)),
-      .fail_after_launches = static_cast<size_t>(Number(json, "fail_after_launches", kHuge, 0))};
-  if (device.cost.empty() || std::ranges::min(device.cost) < kTiny) {
-    throw BadMachine("\"cost\" must be a list of positive numbers");
+/// The fields of an object, with errors that say where it is.
+class Fields {
+ public:
+  Fields(const Json& json, std::string place) : json_(json), place_(std::move(place)) {
+    if (!json.is_object()) Refuse(place_.empty() ? "the file" : place_, "must be an object");
   }
-  const std::string fault = json.value("fault", "refuse");
-  if (fault != "refuse" && fault != "hang") throw BadMachine(R"("fault" must be refuse or hang)");
-  device.hangs = fault == "hang";
+
+  std::string Place(std::string_view key) const {
+    return fmt::format("{}{}{}", place_, place_.empty() ? "" : ".", key);
+  }
+  /// Null only if it is absent and may be.
+  const Json* Find(const char* key, bool optional) {
+    known_.insert(key);
+    if (json_.contains(key)) return &json_[key];
+    if (!optional) Refuse(Place(key), "is missing");
+    return nullptr;
+  }
+  double Number(const char* key, std::optional<double> fallback, double least,
+                double most = kHuge) {
+    const Json* const json = Find(key, fallback.has_value());
+    return json != nullptr ? InRange(*json, Place(key), least, most) : *fallback;
+  }
+  std::string Text(const char* key) {
+    if (!Find(key, false)->is_string()) Refuse(Place(key), "must be text");
+    return json_[key];
+  }
+  /// Whether it is `yes`. It must be that or `no`.
+  bool Either(const char* key, const Json& yes, const Json& no, bool optional) {
+    const Json* const json = Find(key, optional);
+    if (json == nullptr || *json == no) return false;
+    if (*json != yes) Refuse(Place(key), fmt::format("must be {} or {}", yes.dump(), no.dump()));
+    return true;
+  }
+  const Json& List(const char* key, size_t most) {
+    const Json& json = *Find(key, false);
+    if (json.is_array() && !json.empty() && json.size() <= most) return json;
+    Refuse(Place(key), fmt::format("must be a list of 1 to {} entries", most));
+  }
+  void RefuseUnknown() const {
+    for (const auto& field : json_.items()) {
+      if (!known_.contains(field.key())) Refuse(Place(field.key()), "is not a known field");
+    }
+  }
+
+ private:
+  [[noreturn]] static void Refuse(std::string_view place, std::string_view problem) {
+    throw BadMachine(fmt::format("{} {}", place, problem));
+  }
+
+  const Json& json_;
+  std::string place_;
+  std::set<std::string> known_{"about"};
+};
+
+void ReadCosts(Fields& fields, SimulatedDevice& device) {
+  if (fields.Find("cost", true) != nullptr) {
+    device.cost.clear();
+    for (const Json& part : fields.List("cost", kMostCostParts)) {
+      const std::string place = fields.Place(fmt::format("cost[{}]", device.cost.size()));
+      device.cost.push_back(InRange(part, place, kTiny));
+    }
+  }
+  if (const Json* const costs = fields.Find("kernel_cost", true)) {
+    const Fields kernels(*costs, fields.Place("kernel_cost"));
+    for (const auto& kernel : costs->items()) {
+      device.kernel_cost[kernel.key()] = InRange(kernel.value(), kernels.Place(kernel.key()), 0);
+    }
+  }
+}
+
+SimulatedDevice ReadDevice(Fields& fields) {
+  SimulatedDevice device{
+      .name = fields.Text("name"),
+      .is_cpu = fields.Either("type", "cpu", "gpu", false),
+      .divisible = fields.Either("divisible", true, false, true),
+      .compute_units = static_cast<uint32_t>(fields.Number("compute_units", 8, 1, 1e6)),
+      .items_per_second = fields.Number("items_per_s", std::nullopt, kTiny),
+      .width = fields.Number("width", 1, 1),
+      .latency = Seconds(fields.Number("latency_s", 0, 0)),
+      .link_bytes_per_second = fields.Number("link_bytes_per_s", 0, kTiny),
+      .noise = fields.Number("noise", 0, 0, 1),
+      .slow_after = Seconds(fields.Number("slow_after_s", Seconds::max().count(), 0)),
+      .slow_factor = fields.Number("slow_factor", 1, kTiny),
+      .interference = fields.Number("interference", 0, 0, 0.99),
+      .launch = Seconds(fields.Number("launch_s", 0, 0)),
+      .compile = Seconds(fields.Number("compile_s", 0, 0)),
+      .fail_after_launches = static_cast<size_t>(fields.Number("fail_after_launches", kHuge, 0)),
+      .hangs = fields.Either("fault", "hang", "refuse", true),
+      .max_alloc = static_cast<uint64_t>(fields.Number("max_alloc", 0, 1))};
+  ReadCosts(fields, device);
+  fields.Find("measured", true);
   return device;
 }
 
+// Files without a version may carry any other fields.
+Machine ReadFields(const Json& json) {
+  Fields fields(json, "");
+  const double version = fields.Number("version", 0, 1);
+  if (version > kMachineVersion) {
+    throw BadMachine(fmt::format("its version is {}, so it needs a later release", version));
+  }
+  Machine machine{.items = static_cast<uint64_t>(fields.Number("items", kUsualItems, 1))};
+  machine.bytes_per_item = fields.Number("bytes_per_item", machine.bytes_per_item, 0, 1e9);
+  for (const Json& entry : fields.List("devices", kMostDevices)) {
+    Fields device(entry, fmt::format("devices[{}]", machine.devices.size()));
+    machine.devices.push_back(ReadDevice(device));
+    if (version > 0) device.RefuseUnknown();
+  }
+  for (const char* note : {"optimum_s", "best_single_s"}) fields.Find(note, true);
+  if (version > 0) fields.RefuseUnknown();
+  return machine;
+}
+
 }  // namespace
+
+double SimulatedDevice::CostOf(std::string_view kernel) const {
+  const auto found = kernel_cost.find(kernel);
+  return found == kernel_cost.end() ? 1 : found->second;
+}
 
 double SimulatedDevice::MeanCost(double from, double to) const {
   const auto parts = static_cast<double>(cost.size());
@@ -69,13 +162,11 @@ double SimulatedDevice::MeanCost(double from, double to) const {
 }
 
 Machine ReadMachine(std::string_view text) {
-  if (text.size() > kMostBytes) throw BadMachine(fmt::format("it is over {} bytes", kMostBytes));
+  if (text.size() > kMostMachineBytes) {
+    throw BadMachine(fmt::format("it is over {} bytes", kMostMachineBytes));
+  }
   try {
-    const Json json = Json::parse(text);
-    Machine machine{.items = static_cast<uint64_t>(Number(json, "items", std::nullopt, 1))};
-    for (const Json& device : json.at("devices")) machine.devices.push_back(ReadDevice(device));
-    if (machine.devices.empty()) throw BadMachine("\"devices\" is empty");
-    return machine;
+    return ReadFields(Json::parse(text));
   } catch (const Json::exception& error) {
     throw BadMachine(error.what());
   }

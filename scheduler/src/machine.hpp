@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -11,6 +13,10 @@
 #include "clutil/scheduler/chunk_record.hpp"
 
 namespace clutil::detail {
+
+inline constexpr int kMachineVersion = 1;
+/// Room for the longest cost curves on the most devices.
+inline constexpr size_t kMostMachineBytes = 16 << 20;
 
 /// The truth about a simulated device, which policies can only measure.
 struct SimulatedDevice {
@@ -31,19 +37,20 @@ struct SimulatedDevice {
   Seconds compile{};        ///< Added to the first launch of each `LaunchKind`.
   bool compiles_in_kernel = true;  ///< Whether `compile` shows in the kernel's time.
   size_t fail_after_launches = std::numeric_limits<size_t>::max();  ///< Then it refuses all work,
-  bool hangs = false;  ///< or takes it and never finishes.
+  bool hangs = false;      ///< or takes it and never finishes.
+  uint64_t max_alloc = 0;  ///< The largest buffer; 0 for what the driver allows.
+  std::map<std::string, double, std::less<>> kernel_cost{};  ///< Multiplies `cost`, by kernel name.
 
+  double CostOf(std::string_view kernel) const;
   /// The mean of `cost` between two fractions of the loop.
   double MeanCost(double from, double to) const;
 };
 
 /// Devices, and one loop to run on them.
 struct Machine {
-  /// Each item sends this much up and brings as much down.
-  static constexpr double kBytesPerItem = 4;
-
   uint64_t items = 0;
   std::vector<SimulatedDevice> devices;
+  double bytes_per_item = 4;  ///< Each item sends this much up and brings as much down.
 };
 
 /// A machine file is malformed.

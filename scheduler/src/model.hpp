@@ -50,6 +50,7 @@ struct LoopModel {
   /// The time that runs of a resident loop have lost by keeping their split. It is not stored, as
   /// the split is not.
   Seconds regret{};
+  std::string loop{};  ///< Its name in reports, for people who list the cache.
 
   friend bool operator==(const LoopModel&, const LoopModel&) = default;
 };

@@ -110,7 +110,9 @@ std::string WriteModel(const LoopModel& model) {
     });
     devices.push_back(std::move(json));
   }
-  const Json json{{"version", kVersion}, {"devices", std::move(devices)}};
+  const Json json{{"version", kVersion},
+                  {"loop", model.loop.substr(0, kLongestName)},
+                  {"devices", std::move(devices)}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -128,7 +130,7 @@ LoopModel ReadModel(std::string_view text) {
     if (!devices.is_array() || devices.size() > kMostModelDevices) {
       throw DamagedModel(fmt::format("\"devices\" is not a list of at most {}", kMostModelDevices));
     }
-    LoopModel model;
+    LoopModel model{.loop = json.value("loop", "")};
     for (const Json& device : devices) model.devices.push_back(ReadDeviceModel(device));
     return model;
   } catch (const Json::exception& error) {

@@ -14,6 +14,8 @@ constexpr double kEpsilon = 1e-10;
 constexpr double kTolerance = 1e-5;
 /// The secant method needs about one step for each change of speed; this only bounds the search.
 constexpr int kMostSteps = 30;
+/// Finer cost curves are averaged over this many parts, as the method takes cubic time.
+constexpr size_t kMostParts = 256;
 /// A device that refuses within this many launches is faulty.
 constexpr size_t kHealthyLaunches = size_t{1} << 40;
 
@@ -63,6 +65,9 @@ std::vector<double> CostEdges(const Machine& machine) {
   }
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  if (edges.size() <= kMostParts + 1) return edges;
+  edges.resize(kMostParts + 1);
+  for (size_t i = 0; i < edges.size(); ++i) edges[i] = static_cast<double>(i) / kMostParts;
   return edges;
 }
 
@@ -90,7 +95,7 @@ double LoopsIn(const Machine& machine, Seconds time) {
       kernel[column] = items * device.MeanCost(edges[part], edges[part + 1]) /
                        (device.items_per_second * at_first_speed.count());
       if (device.link_bytes_per_second == 0) continue;
-      link[column] = items * Machine::kBytesPerItem / (device.link_bytes_per_second * time.count());
+      link[column] = items * machine.bytes_per_item / (device.link_bytes_per_second * time.count());
     }
     kernel.back() = link.back() = 1;
     rows.push_back(std::move(kernel));

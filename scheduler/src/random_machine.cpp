@@ -67,7 +67,7 @@ void AddQuirks(Dice& dice, SimulatedDevice& device, Seconds duration) {
   device.width = std::clamp(longest_launch * device.items_per_second, 1.0, device.width);
   if (!device.is_cpu && dice.Chance(0.8)) {
     const double headroom = dice.Chance(0.2) ? dice.LogBetween(0.5, 2) : dice.LogBetween(5, 200);
-    device.link_bytes_per_second = headroom * Machine::kBytesPerItem * device.items_per_second;
+    device.link_bytes_per_second = headroom * Machine().bytes_per_item * device.items_per_second;
   }
   if (dice.Chance(0.08)) {
     device.slow_after = duration * dice.Between(0.1, 0.8);

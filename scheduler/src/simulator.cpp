@@ -172,7 +172,7 @@ class Simulator {
       chunk.kernel = {chunk.assigned, now_, now_ - chunk.assigned};
     } else if (machine_.devices[chunk.device].link_bytes_per_second > 0) {
       chunk.bytes_up = chunk.bytes_down =
-          static_cast<uint64_t>(Items(chunk.range.size()) * Machine::kBytesPerItem);
+          static_cast<uint64_t>(Items(chunk.range.size()) * machine_.bytes_per_item);
     }
     result_.chunks.push_back(chunk);
     ledger_.Claim(lane, chunk.range, now_);
@@ -217,7 +217,7 @@ class Simulator {
       if (busy) load = std::max(load, engines_[other].load);
     }
     const double harm = std::clamp((load - kHarmlessLoad) / (kWorstLoad - kHarmlessLoad), 0.0, 1.0);
-    return Seconds(Items(chunk.range.size()) * Machine::kBytesPerItem /
+    return Seconds(Items(chunk.range.size()) * machine_.bytes_per_item /
                    (device.link_bytes_per_second * (1 - harm * device.interference)));
   }
 

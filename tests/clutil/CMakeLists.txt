@@ -28,19 +28,19 @@ set(special "Seed/*:TinyMemory*:FaultyDevice*:NoPlatform*:DuplicatePlatform*")
 set(test $<TARGET_FILE:clutil_test>)
 
 clutil_add_test(loops.real COMMAND ${test} "--gtest_filter=-*Emulated*:${special}")
-clutil_add_test(loops.emulated COMMAND ${emulate} ${machines}/mixed.json ${test}
+clutil_add_test(loops.emulated COMMAND ${emulate} ${machines}/mixed.json -- ${test}
                 "--gtest_filter=-ProgramTest*:CheckTest*:UnequalDevices*:${special}")
 
 # Random group sizes would each cost PoCL a compilation.
 clutil_add_test(properties.real COMMAND ${test} --gtest_filter=Seed/*
                 ENVIRONMENT POCL_WORK_GROUP_SPECIALIZATION=0)
 clutil_add_test(properties.emulated
-                COMMAND ${emulate} ${machines}/mixed.json ${test} --gtest_filter=Seed/*)
+                COMMAND ${emulate} ${machines}/mixed.json -- ${test} --gtest_filter=Seed/*)
 
-clutil_add_test(tiny_memory COMMAND ${emulate} ${machines}/faulty/tiny-memory.json ${test}
+clutil_add_test(tiny_memory COMMAND ${emulate} ${machines}/faulty/tiny-memory.json -- ${test}
                 --gtest_filter=TinyMemory*)
 foreach(fault refuses hangs)
-  clutil_add_test(device_${fault} COMMAND ${emulate} ${machines}/faulty/${fault}.json ${test}
+  clutil_add_test(device_${fault} COMMAND ${emulate} ${machines}/faulty/${fault}.json -- ${test}
                   --gtest_filter=FaultyDevice*)
 endforeach()
 

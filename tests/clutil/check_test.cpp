@@ -18,7 +18,7 @@ class CheckTest : public LoopTest {
   }
   /// The loop, to be run by a matcher.
   template <class... Arguments>
-  static auto Running(const Loop& loop, const Kernel& kernel, Arguments... arguments) {
+  static auto Running(const Loop& loop, const Kernel& kernel, const Arguments&... arguments) {
     return [=] { return ParallelFor(loop, kernel, arguments...); };
   }
 

@@ -11,6 +11,6 @@ clutil_embed_kernels(faults_test FILES faults.cl)
 
 foreach(part "faults;-*EveryCall*" "every_call;*EveryCall*")
   list(POP_FRONT part name)
-  clutil_add_test(${name} COMMAND ${emulate} ${machines}/mixed.json $<TARGET_FILE:faults_test>
+  clutil_add_test(${name} COMMAND ${emulate} ${machines}/mixed.json -- $<TARGET_FILE:faults_test>
                   --gtest_filter=${part} ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:fault_layer>)
 endforeach()

@@ -6,10 +6,10 @@
 #include "tests/fuzz/fuzz.hpp"
 
 void Fuzz(std::string_view input) {
-  static const clutil::detail::TemporaryFolder kFolder;
-  clutil::detail::WriteFile(kFolder.path() / "m.mtx", input);
+  static const clutil::detail::TemporaryFolder folder;
+  clutil::detail::WriteFile(folder.path() / "m.mtx", input);
   try {
-    const samples::SparseMatrix matrix = samples::ReadMatrixMarket(kFolder.path() / "m.mtx");
+    const samples::SparseMatrix matrix = samples::ReadMatrixMarket(folder.path() / "m.mtx");
     Require(matrix.starts.back() == matrix.values.size());
     Require(std::ranges::all_of(matrix.columns, [&](size_t i) { return i < matrix.width; }));
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): refused

@@ -11,7 +11,7 @@ using ::testing::HasSubstr;
 Machine FedByTheHost(double interference, bool divisible) {
   Machine machine{1000 * kMillion, {Cpu(320e6), Gpu(1e11)}};
   machine.devices[0].divisible = divisible;
-  machine.devices[1].link_bytes_per_second = 1050e6 * Machine::kBytesPerItem;
+  machine.devices[1].link_bytes_per_second = 1050e6 * machine.bytes_per_item;
   machine.devices[1].interference = interference;
   return machine;
 }

@@ -45,7 +45,7 @@ TEST(Optimum, IsTheOneThatTheMachineFilesState) {
 
 TEST(Optimum, IsBoundByALinkSlowerThanTheKernel) {
   Machine machine{1000, {Gpu(1000)}};
-  machine.devices[0].link_bytes_per_second = 500 * Machine::kBytesPerItem;
+  machine.devices[0].link_bytes_per_second = 500 * machine.bytes_per_item;
   EXPECT_NEAR(Optimum(machine).count(), 2, 1e-4);
 }
 

@@ -10,7 +10,7 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-std::string Sample() { return ReadTestFile("scheduler/model_v1.json"); }
+std::string Sample() { return ReadTestFile("formats/model_v1.json"); }
 
 auto ReadingSampleWith(const std::string& old_text, const std::string& new_text) {
   std::string text = Sample();

@@ -40,7 +40,7 @@ inline SimulatedDevice Gpu(double items_per_second) {
           .items_per_second = items_per_second,
           .width = 4096,
           .latency = Seconds(100e-6),
-          .link_bytes_per_second = 100 * Machine::kBytesPerItem * items_per_second};
+          .link_bytes_per_second = 100 * Machine().bytes_per_item * items_per_second};
 }
 
 inline Simulation Cold(const Machine& machine) { return Simulate(machine, PinaPolicy()); }

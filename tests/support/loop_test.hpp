@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels.hpp"
-#include "tests/emulator/counters.hpp"
 #include "tests/support/loops.hpp"
+#include "tools/emulator/counters.hpp"
 
 namespace clutil::test {
 

@@ -29,13 +29,30 @@ Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
     : runtime_(runtime), plan_(plan), work_(work), lanes_(2 * runtime.devices.size()) {}
 
 Report Execution::Run() {
+  const auto end_trace = [&](std::string error) {
+    if (trace_) trace_->End(report_, plan_.stopwatch.Now(), std::move(error));
+  };
+  try {
+    Perform();
+  } catch (const std::exception& error) {
+    end_trace(*error.what() != '\0' ? error.what() : "an exception");
+    throw;
+  } catch (...) {
+    end_trace("an exception");
+    throw;
+  }
+  end_trace({});
+  return std::move(report_);
+}
+
+void Execution::Perform() {
   const LoopSettings& settings = plan_.settings;
   const AnyPolicy& policy = settings.policy ? *settings.policy : runtime_.settings.policy;
   report_.name = settings.name.empty() ? plan_.name : settings.name;
   report_.policy = policy.name();
   if (plan_.geometry.empty()) {
     DescribeLoop();
-    return std::move(report_);
+    return;
   }
   // Loops that move their data in other ways have other models.
   std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
@@ -54,7 +71,6 @@ Report Execution::Run() {
   report_.seconds = plan_.stopwatch.Now();
   ThrowUnlessFinished();
   Conclude(key);
-  return std::move(report_);
 }
 
 LoopState Execution::DescribeLoop() {
@@ -92,6 +108,9 @@ LoopState Execution::DescribeLoop() {
 }
 
 void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior) {
+  if (runtime_.tracer && !trace_) {
+    trace_.emplace(*runtime_.tracer, report_, loop, plan_.stopwatch.Moment({}));
+  }
   scheduler_.emplace(std::move(loop), policy.Make(), prior);
   ledger_.emplace(*scheduler_, runtime_.settings.patience);
   indices_done_ = 0;
@@ -242,6 +261,7 @@ void Execution::Record(size_t lane, ChunkRecord chunk) {
   device.bytes_up += chunk.bytes_up;
   device.bytes_down += chunk.bytes_down;
   runtime_.pools[chunk.device]->health().Succeeded();
+  if (trace_) trace_->Add(chunk);
   ledger_->Finish(lane, chunk);
 }
 
@@ -253,8 +273,12 @@ void Execution::Conclude(const std::string& model_key) {
       device.left_out = report_.cancelled() ? "the loop was cancelled" : "it was given no work";
     }
   }
-  if (!runtime_.models.Keeps(model_key)) return;
-  if (auto model = scheduler_->Learned()) runtime_.models.Put(model_key, std::move(*model));
+  const bool stored = runtime_.models.Keeps(model_key);
+  std::optional<LoopModel> model = stored || trace_ ? scheduler_->Learned() : std::nullopt;
+  if (model && trace_) trace_->Learn(scheduler_->loop(), *model);
+  if (!model || !stored) return;
+  model->loop = report_.name;
+  runtime_.models.Put(model_key, std::move(*model));
 }
 
 }  // namespace clutil::detail

@@ -13,6 +13,7 @@
 #include "clutil/src/executor/work.hpp"
 #include "clutil/src/launch/geometry.hpp"
 #include "clutil/src/runtime_state.hpp"
+#include "clutil/src/trace/loop_trace.hpp"
 #include "scheduler/src/ledger.hpp"
 
 namespace clutil::detail {
@@ -50,6 +51,7 @@ class Execution {
   };
 
   // execution.cpp: handing out chunks and taking them back.
+  void Perform();
   LoopState DescribeLoop();
   void Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior);
   void ConfineTo(size_t device, const std::string& reason);
@@ -91,6 +93,7 @@ class Execution {
   std::optional<Scheduler> scheduler_;
   std::optional<Ledger> ledger_;
   Report report_;
+  std::optional<LoopTrace> trace_;
   Setbacks setbacks_{report_};
   size_t able_ = 0;  // devices that could run the loop and have not been dropped
   bool confined_ = false;

@@ -9,6 +9,13 @@
 #include "clutil/src/executor/execution.hpp"
 
 namespace clutil::detail {
+namespace {
+
+// Where nothing can be done about silence, it is reported only after this many times the patience:
+// longer than a driver takes to compile for a new launch size, which is no failure.
+constexpr double kPatienceWhenHelpless = 10;
+
+}  // namespace
 
 // Where no device is well there is nothing to lose by trying them all again.
 void Execution::ExcludeUnwell(LoopState& loop) {
@@ -95,10 +102,11 @@ void Execution::HandleStall(const Stall& stall) {
   };
   // Starting over wastes the loop so far, so the wait must have cost as much.
   const bool start_over = stake.outputs && able_ > 1 && 2 * stall.waited > plan_.stopwatch.Now();
+  const bool alarming = stall.waited / kPatienceWhenHelpless > runtime_.settings.patience;
   if (stake.irreplaceable || lane.worker->tether().exposed()) {
-    note("it is waited for: it works on data that no other device may touch meanwhile");
+    if (alarming) note("it is waited for: it works on data that no other device may touch");
   } else if (scheduler_->repeatable_split() && !Stopping()) {
-    note("it is waited for: the policy's split is fixed");
+    if (alarming) note("it is waited for: the policy's split is fixed");
   } else if ((ledger_->IsBackup(stall.lane) && stall.spare) || Stopping() || start_over) {
     if (GiveUp(stall.lane, "it stopped answering")) note("it is given up");
   } else if (stall.spare && !stake.outputs) {

@@ -1,0 +1,31 @@
+#include "clutil/src/quantities.hpp"
+
+#include <fmt/core.h>
+
+namespace clutil::detail {
+
+std::string CountText(uint64_t count) {
+  std::string digits = fmt::format("{}", count);
+  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, 1, ',');
+  return digits;
+}
+
+std::string TimeText(Seconds time) {
+  const double seconds = time.count();
+  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.1f} ms", seconds * 1e3)
+                         : fmt::format("{:.0f} us", seconds * 1e6);
+}
+
+std::string BytesText(uint64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1024;
+  const char* prefix = "KMGTPE";
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++prefix;
+  }
+  return fmt::format("{:.1f} {}iB", amount, *prefix);
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,66 @@
+#include "clutil/src/trace/tracer.hpp"
+
+#include <utility>
+
+namespace clutil::detail {
+namespace {
+
+// Loops spend at most one part in this many of the program's time on writing.
+constexpr int kTimePerWriting = 400;
+// What they leave is on disk this much later.
+constexpr std::chrono::milliseconds kWritePause{50};
+// A few megabytes. Beyond this, loops wait for the disk.
+constexpr size_t kLargestBacklog = 16384;
+
+}  // namespace
+
+Tracer::Tracer(const std::filesystem::path& path)
+    : file_(TraceFile::Open(path)), writer_(&Tracer::WriteInBackground, this) {}
+
+Tracer::~Tracer() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  wake_writer_.notify_one();
+  writer_.join();
+}
+
+std::string Tracer::Add(TracedLoop part) {
+  const Clock::time_point now = Clock::now();
+  std::unique_lock lock(mutex_);
+  const bool affordable = spent_ * kTimePerWriting <= now - file_.opened();
+  const bool urgent = part.ended && (affordable || !part.error.empty());
+  backlog_ += 1 + part.chunks.size();
+  unwritten_.push_back(std::move(part));
+  if (urgent || backlog_ > kLargestBacklog) {
+    Flush(lock);
+    spent_ += Clock::now() - now;
+  } else if (unwritten_.size() == 1) {
+    wake_writer_.notify_one();
+  }
+  return problem_;
+}
+
+void Tracer::Flush(std::unique_lock<std::mutex>& lock) {
+  lock.unlock();
+  const std::scoped_lock in_order(flushing_);
+  lock.lock();
+  const std::vector<TracedLoop> parts = std::exchange(unwritten_, {});
+  backlog_ = 0;
+  lock.unlock();
+  std::string problem = file_.Write(parts);
+  lock.lock();
+  problem_ = std::move(problem);
+}
+
+void Tracer::WriteInBackground() {
+  std::unique_lock lock(mutex_);
+  while (!closing_ || !unwritten_.empty()) {
+    wake_writer_.wait(lock, [&] { return closing_ || !unwritten_.empty(); });
+    wake_writer_.wait_for(lock, kWritePause, [&] { return closing_; });
+    Flush(lock);
+  }
+}
+
+}  // namespace clutil::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "clutil/src/trace/trace_file.hpp"
+
+namespace clutil::detail {
+
+/// Takes a runtime's loops to its trace. A loop writes its own events before it returns, so that
+/// they outlive a crash, unless loops come so fast that this would slow them. Thread-safe.
+class Tracer {
+ public:
+  explicit Tracer(const std::filesystem::path& path);
+  /// Writes what is still unwritten.
+  ~Tracer();
+
+  TraceFile& file() const { return file_; }
+  /// Returns why the trace has stopped growing; empty if it has not.
+  std::string Add(TracedLoop part);
+
+ private:
+  void Flush(std::unique_lock<std::mutex>& lock);
+  void WriteInBackground();
+
+  TraceFile& file_;
+  std::mutex flushing_;  // keeps the parts in order; taken before `mutex_`
+  std::mutex mutex_;     // guards all below
+  std::condition_variable wake_writer_;
+  std::vector<TracedLoop> unwritten_;
+  size_t backlog_ = 0;       // loops and chunks in `unwritten_`
+  Clock::duration spent_{};  // by loops, on writing
+  std::string problem_;
+  bool closing_ = false;
+  std::thread writer_;
+};
+
+}  // namespace clutil::detail

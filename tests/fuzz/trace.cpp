@@ -1,0 +1,19 @@
+#include <sstream>
+
+#include "clutil/devices/error.hpp"
+#include "tests/fuzz/fuzz.hpp"
+#include "tools/report/page.hpp"
+#include "tools/report/summary.hpp"
+#include "tools/report/svg.hpp"
+
+void Fuzz(std::string_view input) {
+  namespace tools = clutil::tools;
+  try {
+    std::istringstream in{std::string(input)};
+    const tools::Trace trace = tools::ReadTrace(in);
+    const std::vector<tools::Series> all = SeriesOf(trace);
+    Require(!SummaryText(all).empty() && !Page("", "", all).empty());
+    for (const tools::TracedLoop& loop : trace.loops) Require(!tools::TimelineSvg(loop).empty());
+  } catch (const clutil::Error&) {  // NOLINT(bugprone-empty-catch): refused
+  }
+}

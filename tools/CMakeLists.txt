@@ -1,0 +1,62 @@
+include(GNUInstallDirs)
+find_package(CLI11 REQUIRED)
+
+# The command finds its other files from its own place, in the build folder as when installed.
+set(bin ${PROJECT_BINARY_DIR}/bin)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+file(MAKE_DIRECTORY ${bin})
+foreach(name failing-gpu four-gpus laptop workstation)
+  configure_file(machines/${name}.json ${bin}/${bin_to_data}/clutil/machines/${name}.json COPYONLY)
+endforeach()
+
+add_subdirectory(emulator)
+
+add_library(clutil_report STATIC
+  report/advice.cpp
+  report/losses.cpp
+  report/page.cpp
+  report/series.cpp
+  report/summary.cpp
+  report/svg.cpp
+  report/trace_reader.cpp
+  text/terminal.cpp)
+clutil_configure(clutil_report)
+target_link_libraries(clutil_report PUBLIC clutil::clutil fmt::fmt Boost::headers
+                      nlohmann_json::nlohmann_json)
+clutil_embed_kernels(clutil_report HEADER page_files.hpp NAMESPACE page_files
+                     FILES report/page.html report/page.css report/page.js report/charts.js)
+
+add_executable(clutil_command
+  command/cache.cpp
+  command/child.cpp
+  command/devices.cpp
+  command/emulate.cpp
+  command/files.cpp
+  command/main.cpp
+  command/measure.cpp
+  command/probe.cpp
+  command/report.cpp
+  command/simulate.cpp
+  command/trials.cpp
+  command/tune.cpp)
+clutil_configure(clutil_command)
+target_link_libraries(clutil_command PRIVATE clutil_report CLI11::CLI11 Threads::Threads)
+target_compile_definitions(clutil_command PRIVATE
+  CLUTIL_VERSION="${PROJECT_VERSION}"
+  CLUTIL_EMULATOR="${bin_to_lib}/clutil/$<TARGET_FILE_NAME:clutil_emulator>"
+  CLUTIL_MACHINES="${bin_to_data}/clutil/machines")
+# Only reading a trace takes time of its own; optimising the rest would triple the build's.
+target_compile_options(clutil_command PRIVATE -O0)
+set_target_properties(clutil_command PROPERTIES OUTPUT_NAME clutil RUNTIME_OUTPUT_DIRECTORY ${bin})
+if(BUILD_SHARED_LIBS)
+  set_target_properties(clutil_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+endif()
+clutil_embed_kernels(clutil_command FILES command/measure.cl)
+add_dependencies(clutil_command clutil_emulator)
+
+if(CLUTIL_INSTALL)
+  install(TARGETS clutil_command)
+  install(TARGETS clutil_emulator DESTINATION ${CMAKE_INSTALL_LIBDIR}/clutil)
+  install(DIRECTORY machines DESTINATION ${CMAKE_INSTALL_DATADIR}/clutil)
+endif()

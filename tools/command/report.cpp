@@ -1,0 +1,47 @@
+#include <fmt/core.h>
+
+#include "clutil/devices/error.hpp"
+#include "tools/command/commands.hpp"
+#include "tools/command/files.hpp"
+#include "tools/report/page.hpp"
+#include "tools/report/summary.hpp"
+#include "tools/report/svg.hpp"
+#include "tools/text/terminal.hpp"
+
+namespace clutil::tools {
+namespace {
+
+Trace ReadChosenLoops(const ReportOptions& options) {
+  const ProgressLine progress;
+  Trace trace = ReadTraceFile(
+      options.trace, [&](double share) { progress.Show("Reading: " + PercentText(share)); });
+  if (options.loop.empty()) return trace;
+  std::erase_if(trace.loops, [&](const TracedLoop& loop) { return loop.name != options.loop; });
+  if (!trace.loops.empty()) return trace;
+  throw Error(fmt::format(R"("{}" has no loop named "{}")", options.trace, options.loop));
+}
+
+}  // namespace
+
+void ReportOn(const ReportOptions& options) {
+  const Trace trace = ReadChosenLoops(options);
+  const std::vector<Series> all = SeriesOf(trace);
+  const std::string notice = trace.cut ? "The trace stopped before its program did." : "";
+  if (!options.page.empty()) {
+    const std::string title = std::filesystem::path(options.trace).filename();
+    WriteResult(options.page, Page(title, notice, all), options.trace);
+  }
+  if (!options.svg.empty()) {
+    if (all.empty()) throw Error(fmt::format("\"{}\" has no loop to draw", options.trace));
+    WriteResult(options.svg, TimelineSvg(all.front().typical()), options.trace);
+  }
+  if (!options.json) {
+    fmt::print("{}{}", SummaryText(all), trace.cut ? notice + '\n' : "");
+    return;
+  }
+  Json loops = Json::array();
+  for (const Series& series : all) loops.push_back(SummaryJson(series));
+  fmt::print("{}", JsonText({{"complete", !trace.cut}, {"loops", loops}}));
+}
+
+}  // namespace clutil::tools

@@ -1,0 +1,9 @@
+# The layer is loaded into other people's programs, so it exports only its two entry points.
+add_library(clutil_emulator MODULE commands.cpp devices.cpp kernels.cpp memory.cpp refusals.cpp
+            state.cpp timing.cpp ${PROJECT_SOURCE_DIR}/scheduler/src/machine.cpp)
+clutil_configure(clutil_emulator OPENCL_VERSION 300)
+target_include_directories(clutil_emulator PRIVATE ${PROJECT_SOURCE_DIR}/devices/include
+                           ${PROJECT_SOURCE_DIR}/scheduler/include ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(clutil_emulator PRIVATE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(clutil_emulator PROPERTIES CXX_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY ${bin}/${bin_to_lib}/clutil)

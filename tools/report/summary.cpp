@@ -1,0 +1,97 @@
+#include "tools/report/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clutil/src/quantities.hpp"
+#include "tools/report/advice.hpp"
+#include "tools/text/terminal.hpp"
+
+namespace clutil::tools {
+namespace {
+
+using detail::CountText, detail::TimeText;
+
+/// About two screens.
+constexpr size_t kMostSeries = 8;
+
+Table::Row WithShares(Table::Row row, const Series& series, const TimeSpent& time) {
+  for (const Seconds part : {time.work, time.start, time.transfers, time.idle, time.tail}) {
+    row.push_back(PercentText(series.Share(part)));
+  }
+  return row;
+}
+
+std::string SeriesText(const Series& series) {
+  const TracedLoop& loop = series.typical();
+  std::string text = Printable(fmt::format("{} ({}): ", loop.name, loop.policy));
+  if (series.runs.size() > 1) {
+    text += fmt::format("{} runs in {}, median ", CountText(series.runs.size()),
+                        TimeText(series.losses.time.total()));
+  }
+  text += TimeText(loop.time) + '\n';
+
+  DevicePart all;
+  for (const DevicePart& part : series.losses.devices) all.Add(part);
+  Table table("<>>>>>>>",
+              {"device", "items", "chunks", "work", "start", "transfers", "idle", "tail"});
+  for (size_t i = 0; i < loop.devices.size(); ++i) {
+    const DevicePart& part = series.losses.devices[i];
+    if (part.chunks == 0) continue;
+    table.Add(WithShares(
+        {loop.devices[i].name, PercentText(part.items / all.items), CountText(part.chunks)}, series,
+        part.time));
+  }
+  table.Add(WithShares({"all, by speed", "", CountText(all.chunks)}, series, series.losses.time));
+  text += table.Text("  ");
+  for (const std::string& advice : Advise(series)) text += "  - " + Printable(advice) + '\n';
+  return text;
+}
+
+Json TimeJson(const TimeSpent& time) {
+  return {{"work_s", time.work.count()},
+          {"start_s", time.start.count()},
+          {"transfers_s", time.transfers.count()},
+          {"idle_s", time.idle.count()},
+          {"tail_s", time.tail.count()}};
+}
+
+}  // namespace
+
+std::string SummaryText(std::span<const Series> all) {
+  if (all.empty()) return "The trace has no loops.\n";
+  std::string text;
+  for (const Series& series : all.first(std::min(all.size(), kMostSeries))) {
+    if (!text.empty()) text += '\n';
+    text += SeriesText(series);
+  }
+  if (all.size() > kMostSeries) {
+    text += fmt::format("\n{} more took less time; --json lists all.\n", all.size() - kMostSeries);
+  }
+  return text;
+}
+
+Json SummaryJson(const Series& series) {
+  const TracedLoop& loop = series.typical();
+  Json devices = Json::array();
+  for (size_t i = 0; i < loop.devices.size(); ++i) {
+    const DevicePart& part = series.losses.devices[i];
+    devices.push_back({{"name", loop.devices[i].name},
+                       {"items", part.items},
+                       {"chunks", part.chunks},
+                       {"bytes_up", part.bytes_up},
+                       {"bytes_down", part.bytes_down},
+                       {"time", TimeJson(part.time)}});
+  }
+  return {{"name", loop.name},
+          {"policy", loop.policy},
+          {"runs", series.runs.size()},
+          {"total_s", series.losses.time.total().count()},
+          {"median_s", loop.time.count()},
+          {"time", TimeJson(series.losses.time)},
+          {"devices", devices},
+          {"advice", Advise(series)}};
+}
+
+}  // namespace clutil::tools
