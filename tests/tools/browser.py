@@ -30,6 +30,7 @@ seen.coloured = [...document.querySelectorAll('canvas')].map(canvas =>
 const box = timeline.getBoundingClientRect();
 timeline.dispatchEvent(new PointerEvent('pointermove', {clientX: box.x + box.width * 0.3, clientY: box.y + 37}));
 seen.tip = document.getElementById('tip').textContent;
+click('zoom-all');
 const whole = picture();
 click('zoom-in');
 seen.zooms = picture() !== whole;

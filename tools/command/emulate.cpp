@@ -43,13 +43,16 @@ void CheckEmulation() {
 void Emulate(const std::string& machine, std::vector<std::string> command) {
   const MachineFile file = OpenMachine(machine);
   const std::vector<const char*> drivers(file.machine.devices.size(), "pthread");
-  SetVariables({{"CLUTIL_EMULATED_MACHINE", file.path},
-                {"OPENCL_LAYERS", Layers()},
-                {"OCL_ICD_VENDORS", "pocl.icd"},
-                {"POCL_DEVICES", fmt::format("{}", fmt::join(drivers, " "))},
-                // PoCL would compile for each new group size, which no modelled device does.
-                {"POCL_WORK_GROUP_SPECIALIZATION", "0"}});
+  const std::map<std::string, std::string> variables{
+      {"CLUTIL_EMULATED_MACHINE", file.path},
+      {"OPENCL_LAYERS", Layers()},
+      {"OCL_ICD_VENDORS", "pocl.icd"},
+      {"POCL_DEVICES", fmt::format("{}", fmt::join(drivers, " "))},
+      // PoCL would compile for each new group size, which no modelled device does.
+      {"POCL_WORK_GROUP_SPECIALIZATION", "0"}};
+  SetVariables(variables);
   CheckEmulation();
+  SetVariables(variables);  // ocl-icd cuts the list of layers up where it stands
   execvp(command.front().c_str(), ArgumentVector(command).data());
   throw CannotRun(command.front(), errno);
 }

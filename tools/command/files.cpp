@@ -20,7 +20,7 @@ fs::path FindMachine(const std::string& name) {
   if (fs::exists(name) && !fs::is_directory(name)) return name;
   std::set<std::string> examples;
   std::error_code ignored;
-  for (const fs::path example : fs::directory_iterator(Installed(CLUTIL_MACHINES), ignored)) {
+  for (const fs::path& example : fs::directory_iterator(Installed(CLUTIL_MACHINES), ignored)) {
     if (example.stem() == name) return example;
     examples.insert(example.stem());
   }

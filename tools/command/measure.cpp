@@ -37,20 +37,15 @@ class Bench {
   Bench(const Program& program, const Device& device)
       : program_(program), device_(device), queue_(device) {}
 
-  void Launches(Measurements& found) const {
+  void Kernels(Measurements& found) const {
     const Buffer out(device_, kPage);
-    const Times empty = Launch(Bound("mark_probe", out.get(), cl_uint{1}), 1);
-    found.latency = empty.waited;
-    found.launch = empty.ran;
-  }
-
-  void Arithmetic(Measurements& found) const {
-    const Buffer out(device_, kPage);
+    found.launch = Launch(Bound("mark_probe", out.get(), cl_uint{1}), 1).ran;
     const Handle<cl_kernel> kernel = Bound("arithmetic", out.get(), 0.5F, 1.0F);
     const size_t group = std::min<size_t>(64, device_.info().max_group_size);
     const auto time = [&](size_t items) {
       return std::max(Launch(kernel, items, &group).ran - found.launch, Seconds(1e-9));
     };
+    found.latency = Launch(kernel, group, &group).waited;
     const Clock::time_point start = Clock::now();
     const Seconds one_group = time(group);
     size_t items = group;
@@ -190,10 +185,8 @@ Measurements Measure(const Program& program, const Device& device,
                      const std::function<void(std::string_view)>& on_step) {
   const Bench bench(program, device);
   Measurements found;
-  on_step("latency");
-  bench.Launches(found);
   on_step("arithmetic");
-  bench.Arithmetic(found);
+  bench.Kernels(found);
   on_step("memory");
   bench.Memory(found);
   on_step("link");

@@ -97,7 +97,7 @@ class Tuner {
     trial.problem = ending.problem;
 
     Seconds loops{};
-    for (const fs::path file : fs::directory_iterator(traces.path())) {
+    for (const fs::path& file : fs::directory_iterator(traces.path())) {
       if (!trial.problem.empty()) break;
       const Trace trace = ReadTraceFile(file);
       TakeNotes(trace, trial);
