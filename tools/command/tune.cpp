@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <fstream>
+#include <functional>
+#include <random>
 #include <set>
 
 #include "clutil/src/quantities.hpp"
@@ -72,8 +74,12 @@ class Tuner {
   /// Returns what the user should know besides the times.
   std::set<std::string> Run() {
     const ProgressLine progress;
+    std::vector<std::reference_wrapper<Trial>> order(trials_.begin(), trials_.end());
+    std::mt19937 random(1);
     for (int round = 0; round <= options_.runs; ++round) {
-      for (Trial& trial : trials_) {
+      // A run leaves caches and clocks in a state that may help or harm the next.
+      if (round > 0) std::ranges::shuffle(order, random);
+      for (Trial& trial : order) {
         if (!trial.problem.empty()) continue;
         progress.Show(fmt::format("Round {} of {}: {} on {}", round + 1, options_.runs + 1,
                                   trial.policy, DeviceList(trial)));
