@@ -27,19 +27,26 @@ add_subdirectory(devices)
 add_subdirectory(scheduler)
 add_subdirectory(clutil)
 
-# Users link one library, made of the three layers.
+# Users link one library, made of the layers.
 add_library(clutil)
 add_library(clutil::clutil ALIAS clutil)
-foreach(layer devices scheduler loops)
+foreach(layer devices scheduler loops old_interface)
   target_sources(clutil PRIVATE $<TARGET_OBJECTS:clutil_${layer}>)
 endforeach()
-foreach(folder devices scheduler clutil)
+foreach(folder devices scheduler clutil clutil/compat)
   target_include_directories(clutil PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}/include>)
 endforeach()
 target_compile_features(clutil PUBLIC cxx_std_20)
 target_link_libraries(clutil PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt Threads::Threads)
 set_target_properties(clutil PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The same library for programs that include only <clUtil.h>, in any version of C++.
+add_library(clutil_compat INTERFACE)
+add_library(clutil::compat ALIAS clutil_compat)
+set_target_properties(clutil_compat PROPERTIES EXPORT_NAME compat)
+target_include_directories(clutil_compat INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/clutil/compat/include>)
+target_link_libraries(clutil_compat INTERFACE $<LINK_ONLY:clutil> OpenCL::OpenCL)
 
 if(CLUTIL_BUILD_TOOLS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
   add_subdirectory(tools)

@@ -12,6 +12,7 @@ clutil_add_benchmark(first_result clutil::clutil)
 
 clutil_add_benchmark(emulated_loop clutil::clutil)
 clutil_embed_kernels(emulated_loop FILES add_one.cl)
+clutil_add_benchmark(compat_loop clutil::compat)
 clutil_add_benchmark(real_loop clutil::clutil)
 clutil_embed_kernels(real_loop FILES ../samples/mandelbrot.cl)
 clutil_add_benchmark(simulated clutil_scheduler)

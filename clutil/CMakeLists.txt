@@ -49,15 +49,18 @@ clutil_add_layer(clutil_loops
   src/program/compiled_program.cpp
   src/program/slice_kernel.cpp
   src/program/work_items.cpp
-  src/quantities.cpp
+  src/readable.cpp
   src/range_list.cpp
   src/report.cpp
   src/runtime.cpp
   src/settings.cpp
   src/trace/loop_trace.cpp
+  src/trace/svg.cpp
   src/trace/trace_file.cpp
   src/trace/tracer.cpp
   src/view.cpp)
 target_link_libraries(clutil_loops PUBLIC clutil_devices clutil_scheduler Threads::Threads)
 clutil_embed_kernels(clutil_loops HEADER clutil_kernels.hpp NAMESPACE clutil::detail::kernels
                      FILES src/program/work_items.cl)
+
+add_subdirectory(compat)

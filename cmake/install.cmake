@@ -5,8 +5,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clutil)
 get_target_property(library_type clutil TYPE)
 string(COMPARE EQUAL ${library_type} STATIC_LIBRARY CLUTIL_STATIC)
 
-install(TARGETS clutil EXPORT clutilTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY devices/include/ scheduler/include/ clutil/include/
+install(TARGETS clutil clutil_compat EXPORT clutilTargets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY devices/include/ scheduler/include/ clutil/include/ clutil/compat/include/
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # find_package(clutil). Programs keep compiling with every later release, so any newer one will do.

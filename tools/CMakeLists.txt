@@ -18,7 +18,6 @@ add_library(clutil_report STATIC
   report/page.cpp
   report/series.cpp
   report/summary.cpp
-  report/svg.cpp
   report/trace_reader.cpp
   text/terminal.cpp)
 clutil_configure(clutil_report)

@@ -17,6 +17,8 @@ namespace clutil::detail {
 /// The part of a cache that holds models. An empty `cache_dir` stores nothing.
 CacheFolder ModelFolder(const std::filesystem::path& cache_dir);
 
+inline std::string KeyOfNamedLoop(const std::string& name) { return "loop " + name; }
+
 /// What earlier loops learned: in memory, and in a file per loop that a background thread keeps up
 /// to date. Thread-safe.
 class ModelStore {

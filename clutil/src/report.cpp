@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 
 namespace clutil {
 

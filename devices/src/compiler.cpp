@@ -23,8 +23,10 @@ class Workspace {
  public:
   explicit Workspace(const SourceTree& source)
       : copied_(source.embedded() || (source.closed() && source.Outdated())) {
-    if (!copied_) return;
-    for (const auto& [file, text] : source.files()) WriteFile(Locate(file), text);
+    for (const auto& [file, text] : source.files()) {
+      if (Locate(file) != file) WriteFile(Locate(file), text);
+    }
+    if (!scratch_) return;
     aliases_.emplace_back(Locate(SourceTree::kEmbeddedRoot).string() + '/', "");
     aliases_.emplace_back(Scratch() / "files", "");
   }
@@ -58,7 +60,8 @@ class Workspace {
   }
 
   fs::path Locate(const fs::path& path) {
-    return copied_ ? Scratch() / "files" / path.relative_path() : path;
+    return copied_ || SourceTree::IsEmbedded(path) ? Scratch() / "files" / path.relative_path()
+                                                   : path;
   }
 
   fs::path Link(const fs::path& folder) {
@@ -87,11 +90,11 @@ Handle<cl_program> Compile(const Device& device, const SourceTree& source,
   Workspace workspace(source);
   std::string options = source.options() + additions.options;
   for (const fs::path& dir : source.include_dirs()) options += workspace.IncludeOption(dir);
+  std::string main = source.text();
+  for (const fs::path& file : source.main_files()) main += workspace.IncludeLine(file) + '\n';
   const std::string text = fmt::format(
       "{}\n#line 1 \"<clutil>\"\n{}\n#line 1 \"<source>\"\n{}\n\n#line 1 \"<clutil>\"\n{}\n",
-      Stamp(source), additions.before,
-      source.main_file().empty() ? source.text() : workspace.IncludeLine(source.main_file()),
-      additions.after);
+      Stamp(source), additions.before, main, additions.after);
 
   const char* characters = text.c_str();
   const size_t length = text.size();

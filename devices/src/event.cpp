@@ -41,20 +41,20 @@ void Event::Wait(const Quirks& quirks) const {
   Check(waited, action_);
 }
 
-std::optional<Period> Event::Profile() const {
+std::optional<Period> PeriodOf(cl_event event, Clock::time_point enqueued) {
   cl_ulong queued = 0;
   cl_ulong start = 0;
   cl_ulong end = 0;
   const auto read = [&](cl_profiling_info name, cl_ulong& time) {
-    return clGetEventProfilingInfo(handle_.get(), name, sizeof time, &time, nullptr) == CL_SUCCESS;
+    return clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr) == CL_SUCCESS;
   };
   if (!read(CL_PROFILING_COMMAND_QUEUED, queued) || !read(CL_PROFILING_COMMAND_START, start) ||
       !read(CL_PROFILING_COMMAND_END, end) || start < queued || end < start || end == 0) {
     return std::nullopt;
   }
-  const nanoseconds longest = Clock::now() - enqueued_ + kClockTolerance;
+  const nanoseconds longest = Clock::now() - enqueued + kClockTolerance;
   if (end - queued > static_cast<cl_ulong>(longest.count())) return std::nullopt;
-  return Period{enqueued_ + nanoseconds(start - queued), enqueued_ + nanoseconds(end - queued)};
+  return Period{enqueued + nanoseconds(start - queued), enqueued + nanoseconds(end - queued)};
 }
 
 void Drain(cl_command_queue queue, const Quirks& quirks) {

@@ -18,6 +18,9 @@ struct Period {
   Clock::time_point end;
 };
 
+/// When a finished command ran; nothing if the driver's times are missing or impossible.
+std::optional<Period> PeriodOf(cl_event event, Clock::time_point enqueued);
+
 /// An enqueued command.
 class Event {
  public:
@@ -42,8 +45,7 @@ class Event {
 
   /// Waits without spinning, and throws if the command failed. Its queue must have been flushed.
   void Wait(const Quirks& quirks) const;
-  /// When the finished command ran; nothing if the driver's times are missing or impossible.
-  std::optional<Period> Profile() const;
+  std::optional<Period> Profile() const { return PeriodOf(handle_.get(), enqueued_); }
   Clock::time_point enqueued() const { return enqueued_; }
 
  private:

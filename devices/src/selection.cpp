@@ -82,7 +82,8 @@ std::vector<std::string> ReadTerms(std::span<const Candidate> candidates,
 
 }  // namespace
 
-std::vector<std::string> Select(std::span<const Candidate> candidates, const Selection& selection) {
+std::vector<std::string> WhyUnselected(std::span<const Candidate> candidates,
+                                       const Selection& selection) {
   const std::vector<std::string> terms = ReadTerms(candidates, selection);
   std::vector<std::string> reasons(candidates.size());
   const DeviceInfo* first_cpu = nullptr;
@@ -105,6 +106,11 @@ std::vector<std::string> Select(std::span<const Candidate> candidates, const Sel
       }
     }
   }
+  return reasons;
+}
+
+std::vector<std::string> Select(std::span<const Candidate> candidates, const Selection& selection) {
+  std::vector<std::string> reasons = WhyUnselected(candidates, selection);
   if (std::ranges::count(reasons, "") == 0) Refuse("no device is selected", candidates, reasons);
   return reasons;
 }

@@ -20,7 +20,10 @@ struct Selection {
 };
 
 /// For each candidate, why it is not used; empty if it is. Throws, listing the devices, if an
-/// index or a name matches nothing or if no device is left.
+/// index or a name matches nothing.
+std::vector<std::string> WhyUnselected(std::span<const Candidate> candidates,
+                                       const Selection& selection);
+/// The same, but it also throws if no device is left.
 std::vector<std::string> Select(std::span<const Candidate> candidates, const Selection& selection);
 
 /// Reads indices separated by colons or commas. `origin` names the text in the error.

@@ -70,10 +70,19 @@ SourceTree SourceTree::OfText(std::string_view text, const BuildOptions& options
 }
 
 SourceTree SourceTree::OfFile(const Path& file, const BuildOptions& options) {
+  return OfFiles({&file, 1}, {}, options);
+}
+
+SourceTree SourceTree::OfFiles(std::span<const Path> files, std::span<const EmbeddedFile> library,
+                               const BuildOptions& options) {
   SourceTree tree(options);
-  tree.name_ = file;
-  tree.main_file_ = Identify(file);
-  tree.Add(tree.main_file_, ReadFile(file, kMostBytes));
+  if (!library.empty()) tree.include_dirs_.emplace(tree.include_dirs_.begin(), kEmbeddedRoot);
+  for (const EmbeddedFile& file : library)
+    tree.Add(Path(kEmbeddedRoot) / file.name, std::string(file.text));
+  for (const Path& file : files) {
+    tree.name_.append(tree.name_.empty() ? "" : ", ").append(file);
+    tree.Add(tree.main_files_.emplace_back(Identify(file)), ReadFile(file, kMostBytes));
+  }
   tree.Complete();
   return tree;
 }
@@ -90,7 +99,7 @@ SourceTree SourceTree::OfEmbedded(const EmbeddedSource& source, const BuildOptio
     }
     tree.Add(kEmbeddedRoot / name, std::string(file.text));
   }
-  tree.main_file_ = (kEmbeddedRoot / Path(tree.name_)).lexically_normal();
+  tree.main_files_ = {(kEmbeddedRoot / Path(tree.name_)).lexically_normal()};
   tree.Complete();
   return tree;
 }
@@ -147,7 +156,7 @@ void SourceTree::Follow(std::string_view text, const Path& folder) {
 void SourceTree::Complete() {
   Follow(options_, {});
   Follow(text_, {});
-  if (!main_file_.empty()) reached_.assign({main_file_});
+  if (!main_files_.empty()) reached_ = main_files_;
   for (size_t i = 0; i < reached_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
     const Path file = reached_[i];
     Follow(files_.at(file), file.parent_path());
@@ -156,7 +165,7 @@ void SourceTree::Complete() {
   const auto add = [&](std::string_view part) { all += fmt::format("{}:{}", part.size(), part); };
   add(text_);
   add(options_);
-  add(main_file_.native());
+  for (const Path& file : main_files_) add(file.native());
   for (const Path& dir : include_dirs_) add(dir.native());
   for (const auto& [file, text] : files_) {
     add(file.native());
@@ -168,8 +177,7 @@ void SourceTree::Complete() {
 bool SourceTree::Outdated() const {
   try {
     return std::ranges::any_of(files_, [](const Files::value_type& file) {
-      return !file.first.native().starts_with(kEmbeddedRoot) &&
-             ReadFile(file.first, kMostBytes) != file.second;
+      return !IsEmbedded(file.first) && ReadFile(file.first, kMostBytes) != file.second;
     });
   } catch (const Error&) {
     return true;

@@ -23,12 +23,17 @@ class SourceTree {
   static SourceTree OfText(std::string_view text, const BuildOptions& options);
   static SourceTree OfFile(const Path& file, const BuildOptions& options);
   static SourceTree OfEmbedded(const EmbeddedSource& source, const BuildOptions& options);
+  /// Several files as one program, which may include the files of `library` by their names.
+  static SourceTree OfFiles(std::span<const Path> files, std::span<const EmbeddedFile> library,
+                            const BuildOptions& options);
+
+  static bool IsEmbedded(const Path& path) { return path.native().starts_with(kEmbeddedRoot); }
 
   /// What messages call it.
   const std::string& name() const { return name_; }
-  /// The program itself if `main_file` is empty.
+  /// The program itself if `main_files` is empty.
   const std::string& text() const { return text_; }
-  const Path& main_file() const { return main_file_; }
+  const std::vector<Path>& main_files() const { return main_files_; }
   const Files& files() const { return files_; }
   bool embedded() const { return embedded_; }
   /// The options without their `-I`s, which have joined `include_dirs`.
@@ -56,7 +61,7 @@ class SourceTree {
 
   std::string name_;
   std::string text_;
-  Path main_file_;
+  std::vector<Path> main_files_;
   Files files_;
   bool embedded_ = false;
   std::string options_;

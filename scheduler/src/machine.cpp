@@ -8,6 +8,8 @@
 #include <set>
 #include <utility>
 
+#include "scheduler/src/json_error.hpp"
+
 namespace clutil::detail {
 namespace {
 
@@ -142,6 +144,8 @@ Machine ReadFields(const Json& json) {
 
 }  // namespace
 
+bool SimulatedDevice::fails() const { return static_cast<double>(fail_after_launches) < kHuge; }
+
 double SimulatedDevice::CostOf(std::string_view kernel) const {
   const auto found = kernel_cost.find(kernel);
   return found == kernel_cost.end() ? 1 : found->second;
@@ -168,7 +172,7 @@ Machine ReadMachine(std::string_view text) {
   try {
     return ReadFields(Json::parse(text));
   } catch (const Json::exception& error) {
-    throw BadMachine(error.what());
+    throw BadMachine(WithoutCode(error));
   }
 }
 

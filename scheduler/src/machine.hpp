@@ -41,6 +41,7 @@ struct SimulatedDevice {
   uint64_t max_alloc = 0;  ///< The largest buffer; 0 for what the driver allows.
   std::map<std::string, double, std::less<>> kernel_cost{};  ///< Multiplies `cost`, by kernel name.
 
+  bool fails() const;
   double CostOf(std::string_view kernel) const;
   /// The mean of `cost` between two fractions of the loop.
   double MeanCost(double from, double to) const;

@@ -124,9 +124,9 @@ void TraceEncoder::EndLoop(const TracedLoop& loop, size_t track, std::string& te
   std::ranges::transform(loop.notes, notes.begin(), Quoted);
   Append(text,
          R"(,{}{{"ph":"E","cat":"loop","pid":1,"tid":{},"ts":{},"args":{{"loop":{},"error":{},)"
-         R"("notes":[{}],"outcomes":[)",
+         R"("failures":{},"notes":[{}],"outcomes":[)",
          '\n', ThreadId(loops_, kLoops, track), Micros(end), loop.id, Quoted(loop.error),
-         fmt::join(notes, ","));
+         loop.failures, fmt::join(notes, ","));
   for (const TracedDevice& device : loop.devices) {
     Append(text, R"({}{{"left_out":{},"item_s":{:.4g},"shape":[{:.3g}]}})",
            &device == loop.devices.data() ? "" : ",", Quoted(device.left_out), device.item.count(),

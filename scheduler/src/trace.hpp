@@ -41,6 +41,7 @@ struct TracedLoop {
   Seconds time{};
   std::vector<std::string> notes{};
   std::string error{};
+  uint64_t failures = 0;  ///< How many of the `notes` tell of one.
 };
 
 /// Gives the devices what a model knows of them.

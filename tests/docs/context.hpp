@@ -2,6 +2,8 @@
 
 // What the examples of the manual take for granted.
 
+#include <clUtil.h>
+
 #include <clutil/clutil.hpp>
 #include <cstdint>
 #include <iostream>

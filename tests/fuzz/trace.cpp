@@ -1,10 +1,10 @@
 #include <sstream>
 
 #include "clutil/devices/error.hpp"
+#include "clutil/src/trace/svg.hpp"
 #include "tests/fuzz/fuzz.hpp"
 #include "tools/report/page.hpp"
 #include "tools/report/summary.hpp"
-#include "tools/report/svg.hpp"
 
 void Fuzz(std::string_view input) {
   namespace tools = clutil::tools;
@@ -13,7 +13,7 @@ void Fuzz(std::string_view input) {
     const tools::Trace trace = tools::ReadTrace(in);
     const std::vector<tools::Series> all = SeriesOf(trace);
     Require(!SummaryText(all).empty() && !Page("", "", all).empty());
-    for (const tools::TracedLoop& loop : trace.loops) Require(!tools::TimelineSvg(loop).empty());
+    for (const tools::TracedLoop& loop : trace.loops) Require(!TimelineSvg(loop).empty());
   } catch (const clutil::Error&) {  // NOLINT(bugprone-empty-catch): refused
   }
 }

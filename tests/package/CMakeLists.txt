@@ -10,6 +10,11 @@ else()
   find_package(clutil 0.1 CONFIG REQUIRED)
 endif()
 
+add_executable(old_consumer old_consumer.cpp)
+target_link_libraries(old_consumer PRIVATE clutil::compat)
+target_compile_options(old_consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
+set_target_properties(old_consumer PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE clutil::clutil)
 target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)

@@ -91,6 +91,21 @@ TEST_F(EmulatorTest, WhatIsNotModelledOrDoesNotFitIsRefused) {
             CL_INVALID_OPERATION);
 }
 
+TEST_F(EmulatorTest, MemoryRunsOut) {
+  const std::vector<Buffer> most{{gpu, 1 << 20}, {gpu, 1 << 20}, {gpu, 1 << 20}};
+  EXPECT_THAT([&] { Buffer(gpu, 1 << 20); }, Refuses("CL_MEM_OBJECT_ALLOCATION_FAILURE"));
+}
+
+TEST_F(EmulatorTest, ACommandThatTheDriverRejectsCostsNothing) {
+  const uint64_t before = Uploaded();
+  const char byte = 0;
+  EXPECT_EQ(clEnqueueWriteBuffer(queue.get(), buffer.get(), CL_TRUE, 0, SIZE_MAX / 2, &byte, 0,
+                                 nullptr, nullptr),
+            CL_INVALID_VALUE);
+  queue.Write(buffer, std::vector<std::byte>(4));
+  EXPECT_EQ(Uploaded() - before, 4);
+}
+
 TEST(MachineFileTest, VersionOneOpensWhole) {
   const detail::Machine machine = detail::ReadMachine(Contents(CLUTIL_FORMATS "/machine_v1.json"));
   EXPECT_EQ(std::tuple(machine.items, machine.bytes_per_item), std::tuple(65536, 8));

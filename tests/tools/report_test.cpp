@@ -1,13 +1,13 @@
+#include "clutil/src/trace/svg.hpp"
 #include "tests/support/loops.hpp"
 #include "tools/report/advice.hpp"
 #include "tools/report/page.hpp"
 #include "tools/report/summary.hpp"
-#include "tools/report/svg.hpp"
 
 namespace clutil::test {
 namespace {
 
-using testing::AllOf, testing::Not, tools::TimeSpent, tools::Trace, tools::TracedLoop;
+using testing::AllOf, testing::Not, tools::TimeSpent, tools::Trace;
 
 Trace Sample() { return tools::ReadTraceFile(CLUTIL_FORMATS "/trace_v1.json"); }
 
@@ -25,7 +25,7 @@ ChunkRecord Ran(size_t device, Range range, double begin, double end) {
 Trace Of(const char* policy, double seconds, std::vector<ChunkRecord> chunks) {
   return {{{.policy = policy,
             .range = {0, 1000},
-            .devices = {{"a"}, {"b", "too slow"}},
+            .devices = {{"a"}, {"b"}},
             .chunks = std::move(chunks),
             .ended = true,
             .time = Seconds(seconds)}}};
@@ -64,7 +64,7 @@ TEST(AdviceTest, NamesTheLossTheDeviceAndTheRemedy) {
       AdviceOn(Of("static", 4, {Ran(0, {0, 500}, 0, 4), Ran(1, {500, 1000}, 0, 1)})),
       ElementsAre(AllOf(HasSubstr("Tail"), HasSubstr("b finishes 3.00 s"), HasSubstr("=pina"))));
   EXPECT_THAT(AdviceOn(Of("pina", 4, {Ran(0, {0, 1000}, 0, 4)})),
-              ElementsAre(HasSubstr("faster kernel"), "b ran nothing: too slow."));
+              ElementsAre(HasSubstr("faster kernel")));
   EXPECT_THAT(AdviceOn(Of("pina", 4, {Ran(0, {0, 1000}, 2, 4)})).at(0),
               HasSubstr("first run waited 2.00 s"));
   EXPECT_THAT(
@@ -75,12 +75,21 @@ TEST(AdviceTest, NamesTheLossTheDeviceAndTheRemedy) {
   EXPECT_THAT(AdviceOn(Of("pina", 4, {})), ElementsAre("No chunk finished."));
 }
 
+TEST(AdviceTest, ADeviceThatFailedIsNoTailAndExplainsTheOthersWaits) {
+  Trace trace = Of("pina", 4, {Ran(0, {0, 500}, 0, 4), Ran(1, {500, 1000}, 0, 1)});
+  trace.loops[0].devices[1].left_out = "it hung";
+  trace.loops[0].failures = 1;
+  EXPECT_THAT(AdviceOn(trace), ElementsAre(HasSubstr("100.0%"), "b was left out: it hung."));
+  trace.loops[0].time *= 2;
+  EXPECT_THAT(AdviceOn(trace).at(0), HasSubstr("Tail, 50.0%: The devices may have waited"));
+}
+
 TEST(ReportTextTest, NamesStayText) {
   Trace trace = Sample();
   trace.loops[0].name = trace.loops[0].devices[0].name = "</script><b>&\x1b[2J@DATA@";
   const std::vector<tools::Series> all = SeriesOf(trace);
   EXPECT_THAT(Page("<b>", "", all), AllOf(Not(HasSubstr("<b>")), HasSubstr("[2J@DATA@")));
-  EXPECT_THAT(tools::TimelineSvg(trace.loops[0]), HasSubstr("&lt;/script&gt;&lt;b&gt;&amp; [2J"));
+  EXPECT_THAT(TimelineSvg(trace.loops[0]), HasSubstr("&lt;/script&gt;&lt;b&gt;&amp; [2J"));
   EXPECT_THAT(SummaryText(all), Not(HasSubstr("\x1b")));
 }
 
@@ -91,7 +100,7 @@ TEST(TimelineSvgTest, StaysSmallHoweverManyChunksThereAre) {
     const auto time = static_cast<double>(i);
     trace.loops[0].chunks.push_back(Ran(i % 2, {i, i + 1}, time, time + 1));
   }
-  EXPECT_LT(tools::TimelineSvg(trace.loops[0]).size(), 50000);
+  EXPECT_LT(TimelineSvg(trace.loops[0]).size(), 50000);
 }
 
 }  // namespace

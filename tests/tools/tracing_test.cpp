@@ -50,7 +50,7 @@ TEST_F(TracingTest, ALoopThatThrowsIsInTheTraceBeforeItsRuntimeEnds) {
 }
 
 TEST_F(TracingTest, EveryChunkOfALongLoopAndEveryRuntimeIsKept) {
-  constexpr uint64_t kIndices = 64 * 2500;
+  constexpr uint64_t kIndices = 160000;
   const Report report = ParallelFor(Traced(), Chopped(kIndices, 64), [](const Chunk&) {});
   ParallelFor(Traced(), 1, [](const Chunk&) {});
   const tools::Trace trace = Read();
@@ -66,6 +66,13 @@ TEST_F(TracingTest, AFileThatAnotherProcessIsWritingIsLeftToIt) {
   close(other);
   EXPECT_EQ(Contents(file), "theirs");
   file.replace_extension(std::to_string(getpid()) + ".json");
+  EXPECT_EQ(Read().loops.size(), 1);
+}
+
+TEST_F(TracingTest, AFolderGetsAFileForEachProcess) {
+  file = folder.path();
+  ParallelFor(Traced(), 1, [](const Chunk&) {});
+  file /= std::to_string(getpid()) + ".json";
   EXPECT_EQ(Read().loops.size(), 1);
 }
 

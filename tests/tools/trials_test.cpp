@@ -23,9 +23,9 @@ size_t Chosen(const std::vector<std::vector<double>>& times) {
   return static_cast<size_t>(&Choose(trials) - trials.data());
 }
 
-TEST(TrialsTest, EqualDevicesAreNotTriedTwice) {
+TEST(TrialsTest, EachDeviceIsTriedAloneButEqualSetsOnlyOnce) {
   EXPECT_THAT(Planned({{0, "cpu", true}, {2, "gpu", false}, {3, "gpu", false}}),
-              testing::ElementsAre("p023", "q023", "p23", "q23", "p0", "p2", "p03", "q03"));
+              testing::ElementsAre("p023", "q023", "p23", "q23", "p0", "p2", "p3", "p03", "q03"));
   EXPECT_THAT(Planned({{1, "cpu", true}}), testing::ElementsAre("p1", "q1"));
 }
 

@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "clutil/src/model_store.hpp"
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "clutil/src/settings.hpp"
 #include "devices/src/files.hpp"
 #include "devices/src/program_cache.hpp"

@@ -13,7 +13,7 @@
 #include <system_error>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "tools/command/commands.hpp"
 
 namespace clutil::tools {

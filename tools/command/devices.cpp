@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "clutil/src/settings.hpp"
 #include "devices/src/device_info.hpp"
 #include "tools/command/commands.hpp"
@@ -11,7 +11,8 @@ namespace clutil::tools {
 
 void ListDevices(bool json) {
   const std::vector<detail::Candidate> candidates = detail::DiscoverDevices();
-  const std::vector<std::string> reasons = Select(candidates, detail::ReadSettings({}).selection);
+  const std::vector<std::string> reasons =
+      WhyUnselected(candidates, detail::ReadSettings({}).selection);
   Json list = Json::array();
   Table table("><<>><<", {"", "device", "type", "units", "memory", "platform", "used"});
   for (size_t i = 0; i < candidates.size(); ++i) {

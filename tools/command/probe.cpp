@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/files.hpp"
 #include "tools/command/measure.hpp"

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include "clutil/devices/error.hpp"
+#include "clutil/src/trace/svg.hpp"
 #include "tools/command/commands.hpp"
 #include "tools/command/files.hpp"
 #include "tools/report/page.hpp"
 #include "tools/report/summary.hpp"
-#include "tools/report/svg.hpp"
 #include "tools/text/terminal.hpp"
 
 namespace clutil::tools {
@@ -24,6 +24,8 @@ Trace ReadChosenLoops(const ReportOptions& options) {
 }  // namespace
 
 void ReportOn(const ReportOptions& options) {
+  if (!options.page.empty() && options.page == options.svg)
+    throw Error("-o and --svg name the same file");
   const Trace trace = ReadChosenLoops(options);
   const std::vector<Series> all = SeriesOf(trace);
   const std::string notice = trace.cut ? "The trace stopped before its program did." : "";

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "scheduler/src/built_in_policies.hpp"
 #include "scheduler/src/optimum.hpp"
 #include "scheduler/src/simulator.hpp"
@@ -19,6 +19,9 @@ namespace clutil::tools {
 namespace {
 
 using detail::Machine, detail::TracedLoop;
+
+/// Every chunk is kept, and `pina` makes ten a second for each device.
+constexpr std::chrono::minutes kLongestLoop{60};
 
 void UseKernel(const std::string& kernel, Machine& machine) {
   constexpr double kLeastCost = 1e-9;
@@ -76,12 +79,22 @@ std::string TraceText(std::vector<TracedLoop> runs, const std::string& name) {
   return text.append(detail::kTraceEnd);
 }
 
+std::string FaultsText(const Machine& machine) {
+  std::string text;
+  for (const detail::SimulatedDevice& device : machine.devices) {
+    if (!device.fails()) continue;
+    text += fmt::format("{} fails after {} launches, so the perfect schedule does without it.\n",
+                        Printable(device.name), device.fail_after_launches);
+  }
+  return text;
+}
+
 void Print(const Machine& machine, const std::vector<TracedLoop>& runs, bool json) {
   const Seconds optimum = Optimum(machine);
   Table::Row headings{"policy", "time", "efficiency", "chunks"};
   for (const detail::SimulatedDevice& device : machine.devices) headings.push_back(device.name);
   Table table('<' + std::string(headings.size() - 1, '>'), headings);
-  std::string errors;
+  std::string errors = FaultsText(machine);
   Json list = Json::array();
   for (const TracedLoop& run : runs) {
     Json& entry = list.emplace_back(Json{{"policy", run.policy}});
@@ -116,6 +129,12 @@ void SimulatePolicies(const SimulateOptions& options) {
   MachineFile file = OpenMachine(options.machine);
   if (options.items > 0) file.machine.items = options.items;
   if (!options.kernel.empty()) UseKernel(options.kernel, file.machine);
+  if (Optimum(file.machine) > kLongestLoop) {
+    throw Error(
+        fmt::format("the loop would take over {} minutes on the devices that do not fail; give it "
+                    "fewer --items",
+                    kLongestLoop.count()));
+  }
   const std::vector<TracedLoop> runs = RunAll(file.machine);
   if (std::ranges::count(runs, "", &TracedLoop::error) == 0) {
     throw Error(fmt::format("no policy finishes the loop: {}", runs.front().error));

@@ -33,6 +33,8 @@ std::vector<Trial> PlanTrials(std::span<const UsedDevice> devices,
       indices.push_back(device.index);
       names.insert(device.name);
     }
+    // Equal cards may sit in unequal slots.
+    if (indices.size() == 1) names = {std::to_string(indices[0])};
     if (indices.empty() || !planned.insert(names).second) return;
     const bool shared = indices.size() > 1 || devices.size() == 1;
     for (const std::string& policy : shared ? policies : policies.first(1)) {

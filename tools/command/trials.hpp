@@ -37,7 +37,8 @@ struct UsedDevice {
 };
 
 /// Each policy on all devices, on all but the CPUs and on all but one; the first policy on each
-/// device alone. Of sets of equal devices only one is tried. The first trial is the default.
+/// device alone. Of larger sets with the same names only one is tried. The first trial is the
+/// default.
 std::vector<Trial> PlanTrials(std::span<const UsedDevice> devices,
                               std::span<const std::string> policies);
 

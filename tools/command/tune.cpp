@@ -5,8 +5,9 @@
 #include <functional>
 #include <random>
 #include <set>
+#include <utility>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "clutil/src/settings.hpp"
 #include "devices/src/files.hpp"
 #include "scheduler/src/built_in_policies.hpp"
@@ -50,6 +51,14 @@ std::vector<std::string> Policies(std::vector<std::string> asked) {
 
 std::string DeviceList(const Trial& trial) {
   return fmt::format("{}", fmt::join(trial.devices, ","));
+}
+
+// Ends a sentence about a failure.
+std::string Tail(const fs::path& log) {
+  std::ifstream file(log, std::ios::ate);
+  file.seekg(std::max<std::streamoff>(std::streamoff{file.tellg()} - kLogTail, 0));
+  const std::string output(std::istreambuf_iterator<char>(file), {});
+  return output.empty() ? "." : ". Its output ends:\n" + output;
 }
 
 // Time in which several loops ran counts once.
@@ -97,7 +106,7 @@ class Tuner {
     SetVariables({{"CLUTIL_SCHEDULER", trial.policy},
                   {"CLUTIL_DEVICES", DeviceList(trial)},
                   {"CLUTIL_CACHE_DIR", scratch_.path() / std::to_string(&trial - trials_.data())},
-                  {"CLUTIL_TRACE", traces.path() / "run.json"}});
+                  {"CLUTIL_TRACE", traces.path()}});
     const Ending ending = RunChild(options_.command, log, usual ? Seconds::max() : limit_);
     if (usual && !timed) limit_ = std::max(kLeastPatience, kPatience * ending.time);
     trial.problem = ending.problem;
@@ -112,7 +121,16 @@ class Tuner {
     if (trial.problem.empty() && loops == Seconds::zero()) {
       trial.problem = "it ran no loop of clutil, or it sets RuntimeOptions::trace itself";
     }
-    if (usual && !trial.problem.empty()) GiveUp(trial, log);
+    if (usual && !trial.problem.empty()) {
+      throw Error(fmt::format("cannot tune \"{}\": {}{}", options_.command.front(), trial.problem,
+                              Tail(log)));
+    }
+    if (!ending.problem.empty() && ending.time < limit_ && !std::exchange(failure_noted_, true)) {
+      notes_.insert(
+          fmt::format("The program fails under {} on {}. If its results depend on the split, "
+                      "CLUTIL_CHECK=1 says why{}",
+                      trial.policy, DeviceList(trial), Tail(log)));
+    }
     if (!timed) return;
     trial.loops.Add(loops);
     trial.program.Add(ending.time);
@@ -131,18 +149,11 @@ class Tuner {
     }
   }
 
-  [[noreturn]] void GiveUp(const Trial& trial, const fs::path& log) const {
-    std::ifstream file(log, std::ios::ate);
-    file.seekg(std::max<std::streamoff>(std::streamoff{file.tellg()} - kLogTail, 0));
-    const std::string output(std::istreambuf_iterator<char>(file), {});
-    throw Error(fmt::format("cannot tune \"{}\": {}{}{}", options_.command.front(), trial.problem,
-                            output.empty() ? "" : ". Its output ends:\n", output));
-  }
-
   const TuneOptions& options_;
   std::vector<Trial>& trials_;
   detail::TemporaryFolder scratch_;
   Seconds limit_{};
+  bool failure_noted_ = false;
   std::set<std::string> notes_;
 };
 

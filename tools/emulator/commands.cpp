@@ -28,6 +28,7 @@ Command Copy(cl_mem from, cl_mem to, uint64_t bytes) {
 constexpr auto kFree = [](auto...) { return Command{}; };
 constexpr auto kFill = [](auto, cl_mem memory, auto...) { return Command{.written = memory}; };
 
+// NOLINTBEGIN(google-readability-casting): it takes `Link` for a cast
 template <Engine Link>
 constexpr auto kLinear = [](auto, cl_mem buffer, cl_bool, size_t, size_t bytes, auto) {
   return Transfer(Link, buffer, bytes);
@@ -39,6 +40,7 @@ template <Engine Link>
 constexpr auto kPixels = [](auto, cl_mem image, cl_bool, auto, const size_t* box, auto...) {
   return Transfer(Link, image, ImageBytes(image, box));
 };
+// NOLINTEND(google-readability-casting)
 
 constexpr auto kCopyLinear = [](auto, cl_mem from, cl_mem to, size_t, size_t, size_t bytes) {
   return Copy(from, to, bytes);

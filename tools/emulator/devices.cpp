@@ -1,6 +1,7 @@
 // Devices and contexts as the machine file has them.
 
 #include <algorithm>
+#include <sstream>
 
 #include "tools/emulator/state.hpp"
 
@@ -30,6 +31,24 @@ cl_int GetDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint capaci
   return chosen.empty() ? CL_DEVICE_NOT_FOUND : CL_SUCCESS;
 }
 
+cl_int ReplyText(const std::string& text, size_t capacity, void* value, size_t* size) {
+  return Reply(text.c_str(), text.size() + 1, capacity, value, size);
+}
+
+// Without those whose commands are refused.
+std::string ExtensionsOf(cl_device_id id) {
+  size_t size = 0;
+  Shared().cl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, 0, nullptr, &size);
+  std::vector<char> all(size + 1);
+  Shared().cl.clGetDeviceInfo(id, CL_DEVICE_EXTENSIONS, size, all.data(), nullptr);
+  std::istringstream words(all.data());
+  std::string kept;
+  for (std::string word; words >> word;) {
+    if (word.find("command_buffer") == std::string::npos) kept.append(word) += ' ';
+  }
+  return kept;
+}
+
 cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void* value,
                      size_t* size) {
   const auto reply = [&](auto answer) {
@@ -37,10 +56,8 @@ cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void
   };
   Device* const device = Find(id);
   switch (device != nullptr ? name : 0) {
-    case CL_DEVICE_NAME: {
-      const std::string text = "emulated " + device->spec.name;
-      return Reply(text.c_str(), text.size() + 1, capacity, value, size);
-    }
+    case CL_DEVICE_NAME:
+      return ReplyText("emulated " + device->spec.name, capacity, value, size);
     case CL_DEVICE_TYPE:
       return reply(TypeOf(*device));
     case CL_DEVICE_MAX_COMPUTE_UNITS:
@@ -56,7 +73,12 @@ cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
     case CL_DEVICE_GLOBAL_MEM_SIZE:
       if (device->spec.max_alloc == 0) break;
-      return reply(cl_ulong{device->spec.max_alloc} * (name == CL_DEVICE_GLOBAL_MEM_SIZE ? 4 : 1));
+      return reply(
+          cl_ulong{name == CL_DEVICE_GLOBAL_MEM_SIZE ? device->memory() : device->spec.max_alloc});
+    case CL_DEVICE_PARTITION_PROPERTIES:
+      return reply(cl_device_partition_property{0});
+    case CL_DEVICE_EXTENSIONS:
+      return ReplyText(ExtensionsOf(id), capacity, value, size);
     case kCountersQuery: {
       const std::scoped_lock lock(Shared().mutex);
       const Counters counters = device->counters;

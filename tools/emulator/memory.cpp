@@ -44,6 +44,12 @@ cl_mem Admit(cl_mem handle, cl_context context, cl_mem_flags flags, cl_int too_l
     memory.current = {&device};
   }
   const std::scoped_lock lock(Shared().mutex);
+  const bool own = devices.size() == 1 && device.discrete() &&
+                   (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR)) == 0;
+  if (own && device.memory() > 0 && device.live_device_bytes + bytes > device.memory()) {
+    Shared().cl.clReleaseMemObject(handle);
+    return Failed(CL_MEM_OBJECT_ALLOCATION_FAILURE, status);
+  }
   if (sent) device.counters.bytes_up += bytes;
   if ((flags & CL_MEM_USE_HOST_PTR) == 0) Count(device, flags, memory);
   Shared().memory[handle] = memory;
@@ -78,7 +84,9 @@ cl_mem CreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type 
 void Reference(cl_mem handle, int change) {
   const std::scoped_lock lock(Shared().mutex);
   const auto found = Shared().memory.find(handle);
-  if (found == Shared().memory.end() || (found->second.references += change) > 0) return;
+  if (found == Shared().memory.end()) return;
+  found->second.references += change;
+  if (found->second.references > 0) return;
   if (found->second.live_bytes != nullptr) *found->second.live_bytes -= found->second.bytes;
   Shared().memory.erase(found);
 }
@@ -86,6 +94,7 @@ void Reference(cl_mem handle, int change) {
 }  // namespace
 
 void InstallMemory(cl_icd_dispatch& table) {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `form` names a template
 #define CREATE(call, form, too_large) table.call = form<&cl_icd_dispatch::call, too_large>
   CREATE(clCreateBuffer, kCreate, CL_INVALID_BUFFER_SIZE);
   CREATE(clCreateBufferWithProperties, kCreateWithProperties, CL_INVALID_BUFFER_SIZE);

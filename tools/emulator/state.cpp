@@ -104,8 +104,10 @@ cl_int Submit(cl_command_queue queue, Command command, cl_uint count, const cl_e
   }
   double ready = in_order ? state->queue_end[queue] : 0;
   for (cl_event event : all) ready = std::max(ready, state->spans[event].end);
+  const auto before = std::tuple(device.free_at, device.counters, state->queue_end[queue]);
   const Span span = state->timing.Book(device, command, Now(), ready);
   state->queue_end[queue] = span.end;
+  const auto booked = device.free_at;
   lock.unlock();
 
   const bool gated = command.engine != Engine::kNone;
@@ -121,9 +123,11 @@ cl_int Submit(cl_command_queue queue, Command command, cl_uint count, const cl_e
   const cl_int status =
       enqueue(static_cast<cl_uint>(all.size()), all.empty() ? nullptr : all.data());
   if (gated) state->cl.clReleaseEvent(all.back());
-  if (status == CL_SUCCESS && out != nullptr) {
-    lock.lock();
-    state->spans[*out] = span;
+  lock.lock();
+  if (status == CL_SUCCESS && out != nullptr) state->spans[*out] = span;
+  // What the driver rejects costs nothing, unless another thread has already booked behind it.
+  if (status != CL_SUCCESS && device.free_at == booked) {
+    std::tie(device.free_at, device.counters, state->queue_end[queue]) = before;
   }
   return status;
 }

@@ -40,6 +40,8 @@ struct Device {
   uint64_t live_pinned_bytes = 0;
 
   bool discrete() const { return spec.link_bytes_per_second > 0; }
+  /// 0 if the machine file sets no limit.
+  uint64_t memory() const { return 4 * spec.max_alloc; }
   bool failed() const { return counters.launches > spec.fail_after_launches; }
 };
 

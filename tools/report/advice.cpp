@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "tools/text/terminal.hpp"
 
 namespace clutil::tools {
@@ -26,10 +27,25 @@ constexpr size_t kMostNotes = 5;
 bool Adaptive(const Series& series) { return series.typical().policy.starts_with("pina"); }
 
 size_t WorstDevice(const Series& series, Seconds TimeSpent::*loss) {
-  const std::vector<DevicePart>& parts = series.losses.devices;
-  const auto worst =
-      std::ranges::max_element(parts, {}, [&](const DevicePart& part) { return part.time.*loss; });
-  return static_cast<size_t>(worst - parts.begin());
+  const auto rank = [&](size_t device) {
+    return std::pair(series.typical().devices[device].left_out.empty(),
+                     series.losses.devices[device].time.*loss);
+  };
+  size_t worst = 0;
+  for (size_t device = 1; device < series.losses.devices.size(); ++device) {
+    if (rank(device) > rank(worst)) worst = device;
+  }
+  return worst;
+}
+
+bool AnyFailed(const Series& series) {
+  return std::ranges::any_of(series.runs, [](const TracedLoop* run) {
+    return run->failures > 0 || !run->ended || !run->error.empty();
+  });
+}
+
+std::string AboutFailure(const Series& /*series*/) {
+  return "The devices may have waited for one that failed; mend that first.";
 }
 
 std::string AboutStart(const Series& series) {
@@ -133,7 +149,8 @@ std::vector<std::string> Advise(const Series& series) {
   const TimeSpent& time = series.losses.time;
   std::array losses{Loss{"Start", time.start, AboutStart},
                     Loss{"Transfers", time.transfers, AboutTransfers},
-                    Loss{"Idle", time.idle, AboutIdle}, Loss{"Tail", time.tail, AboutTail}};
+                    Loss{"Idle", time.idle, AnyFailed(series) ? AboutFailure : AboutIdle},
+                    Loss{"Tail", time.tail, AnyFailed(series) ? AboutFailure : AboutTail}};
   std::ranges::stable_sort(losses, std::greater{}, &Loss::time);
   for (const Loss& loss : losses) {
     if (series.Share(loss.time) < kWorthAdvice) break;
@@ -146,9 +163,11 @@ std::vector<std::string> Advise(const Series& series) {
         PercentText(series.Share(time.work))));
   }
   for (size_t i = 0; i < loop.devices.size(); ++i) {
-    if (series.losses.devices[i].chunks > 0 || loop.devices[i].left_out.empty()) continue;
+    if (loop.devices[i].left_out.empty()) continue;
     advice.push_back(
-        fmt::format("{} ran nothing: {}.", loop.devices[i].name, loop.devices[i].left_out));
+        fmt::format("{} {}: {}.", loop.devices[i].name,
+                    series.losses.devices[i].chunks > 0 ? "was left out" : "ran nothing",
+                    loop.devices[i].left_out));
   }
   return advice;
 }

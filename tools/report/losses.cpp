@@ -56,16 +56,20 @@ TimeSpent Classify(std::span<const ChunkRecord* const> chunks, Seconds end) {
   return spent;
 }
 
-// A model allows for the cost of the indices that each device happened to get.
+// A model allows for the cost of the indices that each device happened to get. A device
+// that was left out is not waiting for work, so it has no say.
 std::vector<double> Speeds(const TracedLoop& loop, const std::vector<DevicePart>& parts) {
   constexpr Seconds kInstant{1e-15};
   bool learned = true;
   for (size_t i = 0; i < parts.size(); ++i) {
     learned &= parts[i].chunks == 0 || loop.devices[i].item > Seconds::zero();
   }
+  const bool any_stayed = std::ranges::any_of(loop.chunks, [&](const ChunkRecord& chunk) {
+    return loop.devices[chunk.device].left_out.empty();
+  });
   std::vector<double> speeds(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (parts[i].chunks == 0) continue;
+    if (parts[i].chunks == 0 || (any_stayed && !loop.devices[i].left_out.empty())) continue;
     const Seconds item = learned ? loop.devices[i].item : parts[i].time.work / parts[i].items;
     speeds[i] = 1 / std::max(item, kInstant).count();
   }

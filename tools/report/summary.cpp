@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 #include "tools/report/advice.hpp"
 #include "tools/text/terminal.hpp"
 

@@ -10,6 +10,7 @@
 
 #include "clutil/devices/error.hpp"
 #include "devices/src/files.hpp"
+#include "scheduler/src/json_error.hpp"
 
 namespace clutil::tools {
 namespace {
@@ -143,6 +144,7 @@ class Assembler {
     loop.ended = true;
     loop.time = std::max(loop.time, Time(event, "ts") - loop.start);
     loop.error = Text(arguments, "error");
+    loop.failures = Count(arguments, "failures");
     loop.notes = List(arguments, "notes");
     const Json& outcomes = List(arguments, "outcomes");
     if (outcomes.size() != loop.devices.size()) throw Error("it needs an outcome for each device");
@@ -187,7 +189,7 @@ Trace ReadTrace(std::istream& in, const std::function<void()>& on_event) {
   try {
     [[maybe_unused]] const Json rest = Json::parse(in, keep);
   } catch (const Json::exception& error) {
-    throw Error(error.what());
+    throw Error(detail::WithoutCode(error));
   }
   return assembler.Finish();
 }

@@ -7,13 +7,6 @@
 
 namespace clutil::tools {
 
-std::string Printable(std::string_view text) {
-  std::string printable(text);
-  std::ranges::replace_if(
-      printable, [](unsigned char byte) { return byte < ' ' || byte == '\x7f'; }, ' ');
-  return printable;
-}
-
 std::string PercentText(double share) { return fmt::format("{:.1f}%", 100 * share); }
 
 Table::Table(std::string_view alignments, const Row& headings) : alignments_(alignments) {

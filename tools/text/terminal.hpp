@@ -4,10 +4,11 @@
 #include <string_view>
 #include <vector>
 
+#include "clutil/src/readable.hpp"
+
 namespace clutil::tools {
 
-/// Control characters become spaces, so that a name cannot move the cursor or break a line.
-std::string Printable(std::string_view text);
+using detail::Printable;
 
 std::string PercentText(double share);
 

@@ -42,7 +42,8 @@ struct RuntimeOptions {
   std::optional<uint64_t> pinned_memory_limit{};
   /// `CLUTIL_CHECK`. Tests each launch against the access that its arguments declare. Slow.
   std::optional<bool> check{};
-  /// `CLUTIL_TRACE`. The file for a trace of all loops; an empty path writes none.
+  /// `CLUTIL_TRACE`. The file for a trace of all loops, or a folder for one file per process. An
+  /// empty path writes none.
   std::optional<std::filesystem::path> trace{};
   /// No device works in the caller's memory or keeps `Array`s, so any that hangs can be given up.
   bool stage_everything = false;

@@ -55,7 +55,7 @@ void Execution::Perform() {
     return;
   }
   // Loops that move their data in other ways have other models.
-  std::string key = settings.name.empty() ? plan_.model_key : "loop " + settings.name;
+  std::string key = settings.name.empty() ? plan_.model_key : KeyOfNamedLoop(settings.name);
   if (plan_.resident) key.insert(0, "resident ");
   if (runtime_.settings.stage_everything && !key.empty()) key.insert(0, "staged ");
   const std::shared_ptr<const LoopModel> prior = runtime_.models.Find(key, report_.notes);

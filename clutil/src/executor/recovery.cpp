@@ -79,6 +79,7 @@ void Execution::Watch() {
   const Seconds patience = runtime_.settings.patience;
   next_watch_ = std::min(now + WatchInterval(patience), now < deadline ? deadline : Seconds::max());
   if (now >= deadline) stopping_ = true;
+  if (trace_) trace_->Share(now);
   for (size_t lane = 0; lane < lanes_.size(); ++lane) {
     if (!ledger_->busy(lane)) continue;
     // A chunk that is about to end is a smaller loss than the only copy of some data.

@@ -15,11 +15,17 @@ namespace {
 // Changes with every change to the generated kernels, which cached binaries contain.
 constexpr int kGeneratorVersion = 1;
 
+BuiltProgram BuildAsItIs(const SourceTree& source, const Additions& additions,
+                         const Device& device) {
+  BuiltProgram built{.program = Compile(device, source, additions)};
+  built.signatures = ReadSignatures(built.program.get(), device);
+  return built;
+}
+
 // Legal source can still defeat generated code: a pointer to an incomplete type has no size, and a
 // later macro may hide a kernel's name. Both additions can be done without, so each may fail alone.
 BuiltProgram BuildAfresh(const SourceTree& source, Additions additions, const Device& device) {
-  BuiltProgram built{.program = Compile(device, source, additions)};
-  built.signatures = ReadSignatures(built.program.get(), device);
+  BuiltProgram built = BuildAsItIs(source, additions, device);
 
   const auto add = [&](std::string code) {
     if (code.empty()) return false;
@@ -41,6 +47,20 @@ BuiltProgram BuildAfresh(const SourceTree& source, Additions additions, const De
   return built;
 }
 
+template <class Builder>
+BuiltProgram Cached(Builder build, const SourceTree& source, const Additions& additions,
+                    const Device& device, const ProgramCache& cache) {
+  const std::string key = fmt::format("{}\n{}\n{}\n{}", kGeneratorVersion, source.digest(),
+                                      additions.options, additions.before);
+  if (source.closed()) {
+    if (std::optional<BuiltProgram> cached = cache.Load(device, key)) return std::move(*cached);
+  }
+  BuiltProgram built = build(source, additions, device);
+  // A file saved during the build may or may not be in the binary.
+  if (source.closed() && !source.Outdated()) cache.Store(device, key, built);
+  return built;
+}
+
 }  // namespace
 
 BuiltProgram Build(const Recipe& recipe, const Device& device, size_t position,
@@ -55,16 +75,12 @@ BuiltProgram Build(const Recipe& recipe, const Device& device, size_t position,
     additions.options += fmt::format(" -DCLUTIL_OWN_BINARY={}", position);
   }
 
-  const SourceTree& source = recipe.source;
-  const std::string key = fmt::format("{}\n{}\n{}\n{}", kGeneratorVersion, source.digest(),
-                                      additions.options, additions.before);
-  if (source.closed()) {
-    if (std::optional<BuiltProgram> cached = cache.Load(device, key)) return std::move(*cached);
-  }
-  BuiltProgram built = BuildAfresh(source, std::move(additions), device);
-  // A file saved during the build may or may not be in the binary.
-  if (source.closed() && !source.Outdated()) cache.Store(device, key, built);
-  return built;
+  return Cached(BuildAfresh, recipe.source, additions, device, cache);
+}
+
+BuiltProgram BuildPlain(const SourceTree& source, const std::string& options, const Device& device,
+                        const ProgramCache& cache) {
+  return Cached(BuildAsItIs, source, {.options = options + " -cl-kernel-arg-info"}, device, cache);
 }
 
 }  // namespace clutil::detail

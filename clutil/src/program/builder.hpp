@@ -20,4 +20,8 @@ struct Recipe {
 BuiltProgram Build(const Recipe& recipe, const Device& device, size_t position,
                    const ProgramCache& cache);
 
+/// The same with further `options`, and with no generated kernels.
+BuiltProgram BuildPlain(const SourceTree& source, const std::string& options, const Device& device,
+                        const ProgramCache& cache);
+
 }  // namespace clutil::detail

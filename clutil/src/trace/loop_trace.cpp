@@ -9,6 +9,8 @@ namespace {
 
 // Bounds what a loop of very many chunks holds, and is more than most loops have.
 constexpr size_t kChunksPerPart = 1024;
+// A loop that hangs, or is interrupted, leaves all but this much of its story.
+constexpr Seconds kTimePerPart{0.1};
 
 }  // namespace
 
@@ -27,9 +29,15 @@ LoopTrace::LoopTrace(Tracer& tracer, const Report& report, const LoopState& loop
 
 void LoopTrace::Add(const ChunkRecord& chunk) {
   loop_.chunks.push_back(chunk);
-  if (loop_.chunks.size() < kChunksPerPart) return;
+  Share(chunk.finished);
+}
+
+void LoopTrace::Share(Seconds now) {
+  const bool news = !loop_.chunks.empty() || shared_ == Seconds::zero();
+  if (loop_.chunks.size() < kChunksPerPart && !(news && now - shared_ > kTimePerPart)) return;
   tracer_.Add(loop_);
   loop_.chunks.clear();
+  shared_ = now;
 }
 
 void LoopTrace::End(Report& report, Seconds time, std::string error) {
@@ -37,6 +45,7 @@ void LoopTrace::End(Report& report, Seconds time, std::string error) {
   loop_.time = time;
   loop_.error = std::move(error);
   loop_.notes = report.notes;
+  loop_.failures = report.failures.size();
   for (const Failure& failure : report.failures) {
     loop_.notes.push_back(fmt::format("{} failed on indices [{}, {}): {}",
                                       report.devices[failure.device].name, failure.indices.begin,

@@ -14,6 +14,8 @@ class LoopTrace {
   LoopTrace(Tracer& tracer, const Report& report, const LoopState& loop, Clock::time_point start);
 
   void Add(const ChunkRecord& chunk);
+  /// Passes on what it has, if that is much or it has had it for long.
+  void Share(Seconds now);
   void Learn(const LoopState& loop, const LoopModel& model) {
     AddLearned(loop, model, loop_.devices);
   }
@@ -23,6 +25,7 @@ class LoopTrace {
  private:
   Tracer& tracer_;
   TracedLoop loop_;
+  Seconds shared_{};
 };
 
 }  // namespace clutil::detail

@@ -39,6 +39,8 @@ bool WriteAt(int descriptor, std::string_view text, uint64_t offset) {
 }  // namespace
 
 TraceFile& TraceFile::Open(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) return Open(path / fmt::format("{}.json", getpid()));
   static std::recursive_mutex mutex;
   // Never freed, as a runtime may end after static objects do.
   static auto& files = *new std::map<std::pair<dev_t, ino_t>, TraceFile*>;

@@ -15,7 +15,8 @@ namespace clutil::detail {
 class TraceFile {
  public:
   /// Empties the file when a process first opens it; its later runtimes add to it. While another
-  /// process has that file, this one's number is added to the name. Throws `Error`.
+  /// process has that file, this one's number is added to the name. In a folder, that
+  /// number is the name. Throws `Error`.
   static TraceFile& Open(const std::filesystem::path& path);
 
   Clock::time_point opened() const { return opened_; }

@@ -1,6 +1,10 @@
 #include "clutil/src/trace/tracer.hpp"
 
+#include <cstdlib>
+#include <set>
 #include <utility>
+
+#include "clutil/src/process.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -12,14 +16,36 @@ constexpr std::chrono::milliseconds kWritePause{50};
 // A few megabytes. Beyond this, loops wait for the disk.
 constexpr size_t kLargestBacklog = 16384;
 
+/// `exit` destroys no local runtime, so it has these write what they hold.
+struct LiveTracers {
+  std::mutex mutex;
+  std::set<Tracer*> all;
+};
+
+LiveTracers& Live() {
+  static LiveTracers& live = *[] {
+    std::atexit([] {
+      if (Forked()) return;
+      const std::scoped_lock lock(Live().mutex);
+      for (Tracer* tracer : Live().all) tracer->Flush();
+    });
+    return new LiveTracers;
+  }();
+  return live;
+}
+
 }  // namespace
 
 Tracer::Tracer(const std::filesystem::path& path)
-    : file_(TraceFile::Open(path)), writer_(&Tracer::WriteInBackground, this) {}
+    : file_(TraceFile::Open(path)), writer_(&Tracer::WriteInBackground, this) {
+  const std::scoped_lock lock(Live().mutex);
+  Live().all.insert(this);
+}
 
 Tracer::~Tracer() {
   {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(Live().mutex, mutex_);
+    Live().all.erase(this);
     closing_ = true;
   }
   wake_writer_.notify_one();
@@ -40,6 +66,11 @@ std::string Tracer::Add(TracedLoop part) {
     wake_writer_.notify_one();
   }
   return problem_;
+}
+
+void Tracer::Flush() {
+  std::unique_lock lock(mutex_);
+  Flush(lock);
 }
 
 void Tracer::Flush(std::unique_lock<std::mutex>& lock) {

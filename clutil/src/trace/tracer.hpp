@@ -22,6 +22,7 @@ class Tracer {
   TraceFile& file() const { return file_; }
   /// Returns why the trace has stopped growing; empty if it has not.
   std::string Add(TracedLoop part);
+  void Flush();
 
  private:
   void Flush(std::unique_lock<std::mutex>& lock);

@@ -44,7 +44,8 @@ size_t FastestMeasured(const LoopState& loop, std::span<const DeviceModel* const
 /// The device that the loop is too small to fill; one without transfers if there are several.
 std::optional<size_t> Unfilled(const LoopState& loop) {
   const auto holds = [&](size_t device) {
-    return Items(loop) <= NominalWidth(loop.devices[device]);
+    // A body, which runs one chunk at a time, may do any amount of work for an index.
+    return loop.devices[device].max_queued > 1 && Items(loop) <= NominalWidth(loop.devices[device]);
   };
   const size_t best = Best(loop, [&](size_t device) {
     return std::pair(holds(device), loop.devices[device].shares_memory);

@@ -1,4 +1,4 @@
-#include "tools/report/svg.hpp"
+#include "clutil/src/trace/svg.hpp"
 
 #include <fmt/core.h>
 
@@ -9,13 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "clutil/src/quantities.hpp"
-#include "tools/text/terminal.hpp"
+#include "clutil/src/readable.hpp"
 
-namespace clutil::tools {
+namespace clutil::detail {
 namespace {
-
-using detail::TimeText, detail::TracedLoop;
 
 /// After Okabe and Ito's palette for colour-blind readers; the page has the same.
 constexpr std::array kColours{"#0072b2", "#e69f00", "#009e73", "#cc79a7",
@@ -48,7 +45,7 @@ std::string Bars(Spans spans, double y, double height, size_t device, double opa
   for (auto span = spans.begin(); span != spans.end();) {
     const double left = span->first * kWidth;
     double right = span->second * kWidth;
-    while (++span != spans.end() && span->second * kWidth < right + 2 * kSeam) {
+    for (++span; span != spans.end() && span->second * kWidth < right + 2 * kSeam; ++span) {
       right = std::max(right, span->second * kWidth);
     }
     path += fmt::format("M{:.1f} {}v{}h{:.1f}v-{}z", kMargin + left, y, height,
@@ -83,8 +80,8 @@ std::string Indices(const TracedLoop& loop, double y) {
   for (const ChunkRecord& chunk : loop.chunks) {
     spans[chunk.device].emplace_back(place(chunk.range.begin), place(chunk.range.end));
   }
-  std::string svg = Label(
-      0, y, fmt::format("Who ran which of the {} indices", detail::CountText(loop.range.size())));
+  std::string svg =
+      Label(0, y, fmt::format("Who ran which of the {} indices", CountText(loop.range.size())));
   for (size_t device = 0; device < spans.size(); ++device) {
     svg += Bars(spans[device], y + 6, 16, device);
   }
@@ -95,9 +92,9 @@ std::string Indices(const TracedLoop& loop, double y) {
 
 std::string TimelineSvg(const TracedLoop& loop) {
   constexpr int kTicks = 4;
-  std::string body =
-      Label(0, 18, fmt::format("{}: {} ({})", loop.name, TimeText(loop.time), loop.policy)) +
-      Label(kWidth, 18, "uploads above kernels, downloads below", "end");
+  const std::string policy = loop.policy.empty() ? "" : " (" + loop.policy + ")";
+  std::string body = Label(0, 18, fmt::format("{}: {}{}", loop.name, TimeText(loop.time), policy)) +
+                     Label(kWidth, 18, "uploads above kernels, downloads below", "end");
   double y = 28;
   for (size_t device = 0; device < loop.devices.size(); ++device, y += kDeviceHeight) {
     body += Tracks(loop, device, y);
@@ -109,11 +106,11 @@ std::string TimelineSvg(const TracedLoop& loop) {
               : tick == kTicks ? "end"
                                : "middle");
   }
-  body += Indices(loop, y + 36);
+  if (!loop.range.empty()) body += Indices(loop, y + 36);
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
       R"(font-family="sans-serif" font-size="13" fill="#777f88">{2}{3}</svg>{2})",
       kWidth + 2 * kMargin, y + 68, '\n', body);
 }
 
-}  // namespace clutil::tools
+}  // namespace clutil::detail

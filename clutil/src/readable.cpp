@@ -1,6 +1,8 @@
-#include "clutil/src/quantities.hpp"
+#include "clutil/src/readable.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace clutil::detail {
 
@@ -26,6 +28,13 @@ std::string BytesText(uint64_t bytes) {
     ++prefix;
   }
   return fmt::format("{:.1f} {}iB", amount, *prefix);
+}
+
+std::string Printable(std::string_view text) {
+  std::string printable(text);
+  std::ranges::replace_if(
+      printable, [](unsigned char byte) { return byte < ' ' || byte == '\x7f'; }, ' ');
+  return printable;
 }
 
 }  // namespace clutil::detail

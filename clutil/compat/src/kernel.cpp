@@ -1,0 +1,97 @@
+#include "clutil/compat/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clutil/compat/src/internals.hpp"
+#include "clutil/compat/src/station.hpp"
+#include "clutil/src/launch/geometry.hpp"
+
+void clUtilGrid::Add(cl_long global, cl_long local) {
+  if (global < 0 || local < 1) {
+    throw clUtilException(fmt::format(
+        "a grid has the global size {} and the local size {}; they must be at least 0 and 1",
+        global, local));
+  }
+  local_.push_back(static_cast<size_t>(local));
+  global_.push_back(clutil::detail::RoundUp(static_cast<size_t>(global), local_.back()));
+}
+
+namespace clutil::compat {
+namespace {
+
+using detail::Parameter;
+
+// A driver would take the bytes of a host pointer for a memory object, and crash.
+void SetValue(cl_kernel kernel, cl_uint index, const Parameter& parameter, const Given& given) {
+  const std::span bytes(static_cast<const char*>(given.data), given.size);
+  const bool null = std::ranges::count(bytes, 0) == std::ssize(bytes);
+  const bool wants_memory = parameter.is_array() || parameter.kind == Parameter::Kind::kImage;
+  if (wants_memory && given.kind != Given::kHandle && !(null && parameter.is_array())) {
+    throw Error("it needs a Buffer, an Image or a cl_mem");
+  }
+  detail::Check(clSetKernelArg(kernel, index, given.size, given.data),
+                fmt::format("pass {} bytes", given.size));
+}
+
+void SetMemory(cl_kernel kernel, cl_uint index, const Parameter& parameter,
+               const clUtil::Memory* memory, const Station& station) {
+  cl_mem handle = memory != nullptr ? memory->getMemHandle() : nullptr;
+  const bool image = memory != nullptr && memory->isImage();
+  if (image ? parameter.kind != Parameter::Kind::kImage : !parameter.is_array()) {
+    throw Error(image ? "it was given an Image" : "it was given a Buffer");
+  }
+  if (handle != nullptr && detail::Query<cl_context>(clGetMemObjectInfo, handle, CL_MEM_CONTEXT) !=
+                               station.device().context()) {
+    throw Error(fmt::format("its memory belongs to another device than the current one, {}",
+                            station.number()));
+  }
+  detail::Check(clSetKernelArg(kernel, index, sizeof handle, &handle), "pass a memory object");
+}
+
+// Later arguments may have been set on the `cl_kernel` itself, as `local` ones must be.
+std::vector<const clUtil::Memory*> SetArguments(const std::string& name, const Station& station,
+                                                std::span<const Given> arguments) {
+  const auto& [kernel, parameters] = station.KernelNamed(name);
+  if (arguments.size() > parameters.size()) {
+    throw Error(fmt::format("kernel {} takes {} arguments, not {}", name, parameters.size(),
+                            arguments.size()));
+  }
+  std::vector<const clUtil::Memory*> objects;
+  for (cl_uint i = 0; i < arguments.size(); ++i) {
+    try {
+      if (arguments[i].kind == Given::kMemory) {
+        objects.push_back(static_cast<const clUtil::Memory*>(arguments[i].data));
+        SetMemory(kernel.get(), i, parameters[i], objects.back(), station);
+      } else {
+        SetValue(kernel.get(), i, parameters[i], arguments[i]);
+      }
+    } catch (const Error& error) {
+      throw Error(fmt::format("kernel {}: argument {} ({}): {}", name, i,
+                              parameters[i].Declaration(), error.what()));
+    }
+  }
+  std::erase(objects, nullptr);
+  return objects;
+}
+
+}  // namespace
+
+void EnqueueKernel(const std::string& name, const clUtilGrid& grid,
+                   std::initializer_list<Given> arguments) {
+  Station& station = *Internals::Of(clUtil::Device::GetCurrentDevice());
+  const std::vector<size_t>& global = std::get<0>(Internals::SizesOf(grid));
+  const std::vector<size_t>& local = std::get<1>(Internals::SizesOf(grid));
+  Translated([&] {
+    const std::vector<const clUtil::Memory*> objects = SetArguments(name, station, arguments);
+    if (std::ranges::count(global, 0U) > 0) return;
+    station.Enqueue("run the kernel " + name, objects, [&](cl_command_queue queue, auto... events) {
+      return clEnqueueNDRangeKernel(queue, station.KernelNamed(name).kernel.get(),
+                                    static_cast<cl_uint>(global.size()), nullptr, global.data(),
+                                    local.data(), events...);
+    });
+  });
+}
+
+}  // namespace clutil::compat
