@@ -47,7 +47,9 @@ class Listed : public IScheduler {
 };
 
 TEST_F(OldLoopTest, EverySchedulerRunsEveryIndexOnceFromAnyStartAndMayBeReused) {
-  struct Subclass : EGSScheduler {};
+  struct Subclass : EGSScheduler {
+    void setRange(IndexRange& range) override { mEnd = range.End; }
+  };
   std::vector<Buffer> buffers;
   for (const Device& device : Device::GetDevices()) buffers.emplace_back(40000, nullptr, device);
   const std::vector<std::shared_ptr<IScheduler>> schedulers{

@@ -38,6 +38,10 @@ TEST_F(MemoryTest, AWrongArgumentIsNamed) {
   Ints host(1);
   EXPECT_THAT(adding(host.data(), 1, 1), Refuses("argument 0", "needs a Buffer"));
   EXPECT_THAT(adding(foreign, 1, 1), Refuses("argument 0", "another device"));
+  EXPECT_THAT(adding(foreign.getMemHandle(), 1, 1), Refuses("argument 0", "another device"));
+  EXPECT_THAT(adding(buffer), Refuses("takes 3"));
+  EXPECT_THAT([] { clUtilEnqueueKernel("sampled", clUtilGrid(1, 1), size_t{17}); },
+              Refuses("cl_sampler"));
   EXPECT_THAT(adding(buffer, buffer, 1), Refuses("argument 1", "given a Buffer"));
   EXPECT_THAT(adding(buffer, 1, size_t{1}), Refuses("argument 2", "8 bytes"));
   EXPECT_THAT(adding(buffer, 1, 1, 1), Refuses("takes 3"));

@@ -10,3 +10,5 @@ kernel void sizes(global int* y) {
 
 typedef struct { int a; float b; } pair;
 kernel void unpack(global int* y, pair p, int4 v, global int* absent) { y[0] = p.a + p.b + v.w + !absent; }
+
+kernel void sampled(sampler_t sampler) {}

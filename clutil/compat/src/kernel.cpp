@@ -23,47 +23,57 @@ namespace {
 
 using detail::Parameter;
 
-// A driver would take the bytes of a host pointer for a memory object, and crash.
+// A driver would take any eight bytes for a handle, and crash.
 void SetValue(cl_kernel kernel, cl_uint index, const Parameter& parameter, const Given& given) {
   const std::span bytes(static_cast<const char*>(given.data), given.size);
   const bool null = std::ranges::count(bytes, 0) == std::ssize(bytes);
-  const bool wants_memory = parameter.is_array() || parameter.kind == Parameter::Kind::kImage;
-  if (wants_memory && given.kind != Given::kHandle && !(null && parameter.is_array())) {
+  if (parameter.kind == Parameter::Kind::kImage || (parameter.is_array() && !null)) {
     throw Error("it needs a Buffer, an Image or a cl_mem");
+  }
+  if (parameter.kind == Parameter::Kind::kSampler && given.kind != Given::kSampler) {
+    throw Error("it needs a cl_sampler");
   }
   detail::Check(clSetKernelArg(kernel, index, given.size, given.data),
                 fmt::format("pass {} bytes", given.size));
 }
 
-void SetMemory(cl_kernel kernel, cl_uint index, const Parameter& parameter,
-               const clUtil::Memory* memory, const Station& station) {
-  cl_mem handle = memory != nullptr ? memory->getMemHandle() : nullptr;
-  const bool image = memory != nullptr && memory->isImage();
+void SetMemory(cl_kernel kernel, cl_uint index, const Parameter& parameter, cl_mem memory,
+               const Station& station) {
+  using detail::Query;
+  const bool image =
+      memory != nullptr &&
+      Query<cl_mem_object_type>(clGetMemObjectInfo, memory, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER;
   if (image ? parameter.kind != Parameter::Kind::kImage : !parameter.is_array()) {
     throw Error(image ? "it was given an Image" : "it was given a Buffer");
   }
-  if (handle != nullptr && detail::Query<cl_context>(clGetMemObjectInfo, handle, CL_MEM_CONTEXT) !=
-                               station.device().context()) {
+  if (memory != nullptr &&
+      Query<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != station.device().context()) {
     throw Error(fmt::format("its memory belongs to another device than the current one, {}",
                             station.number()));
   }
-  detail::Check(clSetKernelArg(kernel, index, sizeof handle, &handle), "pass a memory object");
+  detail::Check(clSetKernelArg(kernel, index, sizeof memory, &memory), "pass a memory object");
 }
 
-// Later arguments may have been set on the `cl_kernel` itself, as `local` ones must be.
-std::vector<const clUtil::Memory*> SetArguments(const std::string& name, const Station& station,
+// Later arguments may have been set on the `cl_kernel` itself, as `local` ones must be. Those of
+// an earlier launch may be gone.
+std::vector<const clUtil::Memory*> SetArguments(const std::string& name, Station& station,
                                                 std::span<const Given> arguments) {
-  const auto& [kernel, parameters] = station.KernelNamed(name);
-  if (arguments.size() > parameters.size()) {
+  auto& [kernel, parameters, given_before] = station.KernelNamed(name);
+  if (arguments.size() > parameters.size() || arguments.size() < given_before) {
     throw Error(fmt::format("kernel {} takes {} arguments, not {}", name, parameters.size(),
                             arguments.size()));
   }
+  given_before = arguments.size();
   std::vector<const clUtil::Memory*> objects;
   for (cl_uint i = 0; i < arguments.size(); ++i) {
     try {
       if (arguments[i].kind == Given::kMemory) {
         objects.push_back(static_cast<const clUtil::Memory*>(arguments[i].data));
-        SetMemory(kernel.get(), i, parameters[i], objects.back(), station);
+        SetMemory(kernel.get(), i, parameters[i],
+                  objects.back() != nullptr ? objects.back()->getMemHandle() : nullptr, station);
+      } else if (arguments[i].kind == Given::kHandle) {
+        SetMemory(kernel.get(), i, parameters[i], *static_cast<const cl_mem*>(arguments[i].data),
+                  station);
       } else {
         SetValue(kernel.get(), i, parameters[i], arguments[i]);
       }

@@ -104,6 +104,8 @@ detail::LoopSettings Plan(clUtil::IScheduler& scheduler, Steps& steps, Caller& c
   } else {
     steps.stride = 1;
     clUtil::Utility::IndexRange range{steps.start, steps.end};
+    // An override may call only the `setRange` of `IScheduler`.
+    if (auto* const base = dynamic_cast<InOrder*>(&scheduler)) base->InOrder::setRange(range);
     scheduler.setRange(range);
     settings.policy = PolicyOver(
         scheduler, steps.start, [&](const auto& ask) { caller.Call(ask); }, "IScheduler");

@@ -56,7 +56,7 @@ void Station::Load(const detail::BuiltProgram& built) {
   }
 }
 
-const Station::Entry& Station::KernelNamed(const std::string& name) const {
+Station::Entry& Station::KernelNamed(const std::string& name) {
   if (const auto found = kernels_.find(name); found != kernels_.end()) return found->second;
   std::string names;
   for (const auto& kernel : kernels_) names.append(names.empty() ? "" : ", ").append(kernel.first);

@@ -33,6 +33,7 @@ class Station {
   struct Entry {
     Handle<cl_kernel> kernel;
     std::vector<detail::Parameter> parameters;
+    size_t given = 0;  ///< The arguments that launches have set.
   };
   /// A `clEnqueue…` function with all but these arguments bound.
   using Command = std::function<cl_int(cl_command_queue, cl_uint, const cl_event*, cl_event*)>;
@@ -48,7 +49,7 @@ class Station {
 
   void Load(const detail::BuiltProgram& built);
   /// Throws, listing the kernels, if there is none of that name.
-  const Entry& KernelNamed(const std::string& name) const;
+  Entry& KernelNamed(const std::string& name);
 
   /// Starts a command on the current queue after the last accesses to `objects`, and makes it
   /// theirs.

@@ -36,7 +36,7 @@ namespace compat {
 
 /// Borrows a kernel's argument.
 struct Given {
-  enum Kind { kValue, kHandle, kMemory };
+  enum Kind { kValue, kHandle, kSampler, kMemory };
 
   Kind kind;
   const void* data;  ///< The `Memory`, or else the bytes.
@@ -56,8 +56,11 @@ Given Give(const T& memory, std::true_type /*is_memory*/) {
 
 template <class T>
 Given Give(const T& value, std::false_type /*is_memory*/) {
-  return {std::is_same<T, cl_mem>::value ? Given::kHandle : Given::kValue, std::addressof(value),
-          sizeof value};
+  using Plain = typename std::remove_cv<T>::type;
+  const Given::Kind kind = std::is_same<Plain, cl_mem>::value       ? Given::kHandle
+                           : std::is_same<Plain, cl_sampler>::value ? Given::kSampler
+                                                                    : Given::kValue;
+  return {kind, const_cast<const Plain*>(std::addressof(value)), sizeof value};
 }
 
 void EnqueueKernel(const std::string& name, const clUtilGrid& grid,
