@@ -32,7 +32,7 @@ TEST_F(MemoryTest, PointersTemporariesAndHandlesAreArguments) {
 TEST_F(MemoryTest, AWrongArgumentIsNamed) {
   const Buffer buffer(40);
   const Buffer foreign(40, nullptr, Device::GetDevices()[0]);
-  const auto adding = [](auto... all) {
+  const auto adding = [](const auto&... all) {
     return [=] { clUtilEnqueueKernel("add", clUtilGrid(1, 1), all...); };
   };
   Ints host(1);

@@ -153,8 +153,8 @@ void clUtil::ParallelFor(size_t start, size_t stride, size_t end,
     current = before;
     try {
       Device::Finish();
-    } catch (
-        const clUtilException&) {  // NOLINT(bugprone-empty-catch): the first error is the cause
+    } catch (const clUtilException&) {  // NOLINT(bugprone-empty-catch)
+      // The first error is the cause.
     }
     throw;
   }

@@ -65,7 +65,8 @@ std::unique_ptr<BlockPool::Block> BlockPool::Allocate(uint64_t bytes) {
   block->buffer = Create(pinned ? "allocate pinned memory" : "allocate device memory",
                          clCreateBuffer, device_.context(), flags, bytes, nullptr);
   if (pinned) {
-    std::call_once(mapping_queue_made_, [&] { mapping_queue_.emplace(device_); });
+    if (const std::scoped_lock lock(making_queue_); !mapping_queue_)
+      mapping_queue_.emplace(device_);
     block->mapped_by = mapping_queue_->get();
     cl_int status = CL_SUCCESS;
     block->host = static_cast<std::byte*>(

@@ -60,7 +60,7 @@ class BlockPool {
   Memory memory_;
   uint64_t capacity_;
   std::mutex mutex_;
-  std::once_flag mapping_queue_made_;
+  std::mutex making_queue_;  // `call_once` hangs after an exception under the thread sanitizer
   std::optional<Queue> mapping_queue_;        // of its own, so that mapping waits for no kernel
   std::vector<std::unique_ptr<Block>> idle_;  // oldest first
   uint64_t idle_bytes_ = 0;
