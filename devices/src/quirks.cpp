@@ -13,6 +13,7 @@ Quirks QuirksOf(const DeviceInfo& device) {
   return {
       .waits_spin = nvidia,
       .synchronous = pocl_basic || oclgrind,
+      .one_thread_in_all = oclgrind,
       .needs_own_binary = pocl_basic,
       .nests_local_variables = cpu && (pocl || intel),
       .coherent_host_memory = cpu && pocl,

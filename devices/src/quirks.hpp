@@ -12,6 +12,8 @@ struct Quirks {
   bool waits_spin = false;
   /// Commands run on the thread that enqueues or awaits them, and only one thread may do so.
   bool synchronous = false;
+  /// That goes for all of its contexts together.
+  bool one_thread_in_all = false;
   /// Two devices must not load the same binary: PoCL 3.1 aborts if two `basic` devices do.
   bool needs_own_binary = false;
   /// A kernel may call one that declares `local` variables, which OpenCL leaves to the driver.

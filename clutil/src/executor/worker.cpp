@@ -45,7 +45,9 @@ void Worker::Quiesce() noexcept {
 }
 
 std::unique_lock<std::recursive_mutex> Worker::Exclusive() {
-  std::unique_lock lock(pool_.exclusive_, std::defer_lock);
+  static std::recursive_mutex for_all;
+  std::unique_lock lock(pool_.quirks().one_thread_in_all ? for_all : pool_.exclusive_,
+                        std::defer_lock);
   if (pool_.quirks().synchronous) tether_.Await([&] { lock.lock(); });
   return lock;
 }

@@ -3,10 +3,17 @@
 // Where the loop leaves dimensions spare, their global offsets carry these, and one build serves
 // every loop. Otherwise they are build options.
 
+// PoCL 7.1 miscompiles a work-item function whose dimension is not a constant, and the optimiser
+// makes such a call out of a choice between two. So all are called, and a result is chosen.
+size_t clutil_pick(uint clutil_d, size_t clutil_x, size_t clutil_y, size_t clutil_z, size_t clutil_beyond) {
+  return clutil_d == 0 ? clutil_x : clutil_d == 1 ? clutil_y : clutil_d == 2 ? clutil_z : clutil_beyond;
+}
+#define CLUTIL_ASK(function, d, beyond) clutil_pick(d, function(0), function(1), function(2), beyond)
+
 #if defined(CLUTIL_IN_ONE_SPARE_DIMENSION)
 #define CLUTIL_SPLIT (get_work_dim() - 2)
 #define CLUTIL_FIRST 0
-#define CLUTIL_SIZE (get_work_dim() == 2 ? get_global_offset(1) : get_global_offset(2))
+#define CLUTIL_SIZE CLUTIL_ASK(get_global_offset, get_work_dim() - 1, 0)
 #elif defined(CLUTIL_IN_TWO_SPARE_DIMENSIONS)
 #define CLUTIL_SPLIT 0
 #define CLUTIL_FIRST get_global_offset(2)
@@ -16,24 +23,25 @@
 uint clutil_work_dim(void) { return CLUTIL_SPLIT + 1; }
 
 size_t clutil_global_id(uint clutil_d) {
-  return clutil_d == 0 || clutil_d <= CLUTIL_SPLIT ? get_global_id(clutil_d) : 0;
+  return clutil_d == 0 || clutil_d <= CLUTIL_SPLIT ? CLUTIL_ASK(get_global_id, clutil_d, 0) : 0;
 }
 
 size_t clutil_global_offset(uint clutil_d) { return clutil_d == CLUTIL_SPLIT ? CLUTIL_FIRST : 0; }
 
 size_t clutil_global_size(uint clutil_d) {
-  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE : get_global_size(clutil_d);
+  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE : CLUTIL_ASK(get_global_size, clutil_d, 1);
 }
 
 size_t clutil_num_groups(uint clutil_d) {
-  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE / get_local_size(clutil_d)
-                                  : get_num_groups(clutil_d);
+  return clutil_d == CLUTIL_SPLIT ? CLUTIL_SIZE / CLUTIL_ASK(get_local_size, clutil_d, 1)
+                                  : CLUTIL_ASK(get_num_groups, clutil_d, 1);
 }
 
 size_t clutil_group_id(uint clutil_d) {
-  if (clutil_d != CLUTIL_SPLIT) return get_group_id(clutil_d);
-  return (get_global_offset(clutil_d) - CLUTIL_FIRST) / get_local_size(clutil_d) +
-         get_group_id(clutil_d);
+  if (clutil_d != CLUTIL_SPLIT) return CLUTIL_ASK(get_group_id, clutil_d, 0);
+  return (CLUTIL_ASK(get_global_offset, clutil_d, 0) - CLUTIL_FIRST) /
+             CLUTIL_ASK(get_local_size, clutil_d, 1) +
+         CLUTIL_ASK(get_group_id, clutil_d, 0);
 }
 
 #if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)

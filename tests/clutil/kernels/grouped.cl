@@ -3,18 +3,24 @@ uint linear_index(void) {
          get_global_id(0);
 }
 
-// Writes 24 numbers per work-item: all that it can learn about its place.
+void describe_dimension(global uint* mine, uint d) {
+  *mine++ = get_global_id(d);
+  *mine++ = get_global_size(d);
+  *mine++ = get_global_offset(d);
+  *mine++ = get_group_id(d);
+  *mine++ = get_num_groups(d);
+  *mine++ = get_local_id(d);
+  *mine++ = get_local_size(d);
+}
+
+// Writes 24 numbers per work-item: all that it can learn about its place. With a loop over the
+// dimensions, PoCL 7.1 would get even the plain launch wrong.
 kernel void describe(global uint* out) {
   global uint* mine = out + 24 * linear_index();
-  for (uint d = 0; d < 3; ++d) {
-    *mine++ = get_global_id(d);
-    *mine++ = get_global_size(d);
-    *mine++ = get_global_offset(d);
-    *mine++ = get_group_id(d);
-    *mine++ = get_num_groups(d);
-    *mine++ = get_local_id(d);
-    *mine++ = get_local_size(d);
-  }
+  describe_dimension(mine, 0);
+  describe_dimension(mine + 7, 1);
+  describe_dimension(mine + 14, 2);
+  mine += 21;
   *mine++ = get_work_dim();
 #if __OPENCL_C_VERSION__ >= 200
   *mine++ = get_global_linear_id();
