@@ -8,14 +8,12 @@ Quirks QuirksOf(const DeviceInfo& device) {
   const bool pocl_basic =
       pocl && (device.name.starts_with("basic") || device.name.starts_with("cpu-minimal"));
   const bool nvidia = device.platform_name.starts_with("NVIDIA");
-  const bool intel = device.platform_name.starts_with("Intel");
   const bool oclgrind = device.platform_name == "Oclgrind";
   return {
       .waits_spin = nvidia,
       .synchronous = pocl_basic || oclgrind,
       .one_thread_in_all = oclgrind,
       .needs_own_binary = pocl_basic,
-      .nests_local_variables = cpu && (pocl || intel),
       .coherent_host_memory = cpu && pocl,
       .borrows_sub_devices = cpu && pocl && !pocl_basic,
       .idle_local_bytes = nvidia ? 1U : 0U,

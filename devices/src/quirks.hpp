@@ -16,8 +16,6 @@ struct Quirks {
   bool one_thread_in_all = false;
   /// Two devices must not load the same binary: PoCL 3.1 aborts if two `basic` devices do.
   bool needs_own_binary = false;
-  /// A kernel may call one that declares `local` variables, which OpenCL leaves to the driver.
-  bool nests_local_variables = false;
   /// A finished kernel's writes to a `USE_HOST_PTR` buffer are in host memory without mapping.
   bool coherent_host_memory = false;
   /// A queue for a sub-device may live in its parent's context, and run its parent's programs.

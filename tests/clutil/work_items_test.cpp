@@ -37,6 +37,12 @@ TEST_F(WorkItemTest, AKernelThatAsksSeesOneGroupSizeThatDividesTheLoop) {
   }
 }
 
+TEST_F(WorkItemTest, EachGroupHasItsOwnLocalVariables) {
+  Ints changes(1 << 18, -1);
+  ParallelFor(Shared(Loop(changes.size()).WorkGroup(16)), Grouped("remember"), Out(changes));
+  EXPECT_THAT(changes, Each(0));
+}
+
 TEST_F(WorkItemTest, GroupsAndPerGroupCountFromTheOffset) {
   const Ints x(5 + 16 * 300, 1);
   Ints sums(301, -1);

@@ -25,14 +25,14 @@ std::string Layers() {
 }
 
 // A loader skips what it cannot load, and the program would pass its tests on the wrong devices.
-void CheckEmulation() {
+DeviceInfo FirstEmulatedDevice() {
   std::vector<detail::Candidate> devices;
   try {
     devices = detail::DiscoverDevices();
   } catch (const Error&) {
     throw Error("emulated devices run on PoCL, which is missing (apt install pocl-opencl-icd)");
   }
-  if (devices.front().info.name.starts_with("emulated ")) return;
+  if (devices.front().info.name.starts_with("emulated ")) return devices.front().info;
   throw Error(
       "this OpenCL loader does not load layers; emulation needs ocl-icd 2.3 or later "
       "(apt install ocl-icd-libopencl1), ahead of any vendor's libOpenCL.so");
@@ -43,15 +43,16 @@ void CheckEmulation() {
 void Emulate(const std::string& machine, std::vector<std::string> command) {
   const MachineFile file = OpenMachine(machine);
   const std::vector<const char*> drivers(file.machine.devices.size(), "pthread");
-  const std::map<std::string, std::string> variables{
+  std::map<std::string, std::string> variables{
       {"CLUTIL_EMULATED_MACHINE", file.path},
       {"OPENCL_LAYERS", Layers()},
       {"OCL_ICD_VENDORS", "pocl.icd"},
-      {"POCL_DEVICES", fmt::format("{}", fmt::join(drivers, " "))},
-      // PoCL would compile for each new group size, which no modelled device does.
-      {"POCL_WORK_GROUP_SPECIALIZATION", "0"}};
+      {"POCL_DEVICES", fmt::format("{}", fmt::join(drivers, " "))}};
   SetVariables(variables);
-  CheckEmulation();
+  // PoCL compiles for each new group size, which no modelled device does. But the code that
+  // PoCL 7.1 makes for all sizes at once can crash.
+  if (std::strtol(FirstEmulatedDevice().driver_version.c_str(), nullptr, 10) < 6)
+    variables["POCL_WORK_GROUP_SPECIALIZATION"] = "0";
   SetVariables(variables);  // ocl-icd cuts the list of layers up where it stands
   execvp(command.front().c_str(), ArgumentVector(command).data());
   throw CannotRun(command.front(), errno);

@@ -7,13 +7,14 @@
 
 #include "clutil/src/program/slice_kernel.hpp"
 #include "devices/src/compiler.hpp"
+#include "devices/src/quirks.hpp"
 #include "devices/src/type_probe.hpp"
 
 namespace clutil::detail {
 namespace {
 
 // Changes with every change to the generated kernels, which cached binaries contain.
-constexpr int kGeneratorVersion = 1;
+constexpr int kGeneratorVersion = 2;
 
 BuiltProgram BuildAsItIs(const SourceTree& source, const Additions& additions,
                          const Device& device) {
@@ -39,7 +40,7 @@ BuiltProgram BuildAfresh(const SourceTree& source, Additions additions, const De
     }
   };
   const TypeProbe probe(built.signatures);
-  const std::string twins = SliceKernels(built.signatures, QuirksOf(device.info()));
+  const std::string twins = SliceKernels(built.signatures);
   const std::string probing = probe.Source();
   const bool both = !twins.empty() && !probing.empty() && add(twins + probing);
   if (both || add(probing)) probe.Run(built.program.get(), device, built.signatures);

@@ -41,11 +41,11 @@ std::string SliceKernelName(std::string_view kernel) {
   return fmt::format("clutil_slice_{}", kernel);
 }
 
-std::string SliceKernels(std::span<const Signature> kernels, const Quirks& quirks) {
+std::string SliceKernels(std::span<const Signature> kernels) {
   std::string source;
   for (const Signature& kernel : kernels) {
-    const bool callable = kernel.local_bytes == 0 || quirks.nests_local_variables;
-    if (callable && std::ranges::any_of(kernel.parameters, &Parameter::is_array)) {
+    // PoCL makes the `local` variables of a called kernel static, so all groups would share them.
+    if (kernel.local_bytes == 0 && std::ranges::any_of(kernel.parameters, &Parameter::is_array)) {
       source += SliceKernel(kernel);
     }
   }

@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "devices/src/quirks.hpp"
 #include "devices/src/signature.hpp"
 
 namespace clutil::detail {
@@ -16,6 +15,6 @@ namespace clutil::detail {
 std::string SliceKernelName(std::string_view kernel);
 
 /// The twins of all kernels that have arrays and may be called on such a device.
-std::string SliceKernels(std::span<const Signature> kernels, const Quirks& quirks);
+std::string SliceKernels(std::span<const Signature> kernels);
 
 }  // namespace clutil::detail

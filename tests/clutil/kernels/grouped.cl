@@ -47,3 +47,13 @@ kernel __attribute__((reqd_work_group_size(32, 1, 1))) void required(global int*
 }
 
 kernel void group_size(global int* y) { y[get_global_id(0)] = get_local_size(0); }
+
+// Keeps a value of its group's in a local variable for a while.
+kernel void remember(global int* y) {
+  local volatile int mine;
+  if (get_local_id(0) == 0) mine = get_global_id(0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int changes = 0;
+  for (int i = 0; i < 20; ++i) changes += mine != get_global_id(0) - get_local_id(0);
+  y[get_global_id(0)] = changes;
+}
