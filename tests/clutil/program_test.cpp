@@ -55,7 +55,7 @@ TEST_F(ProgramTest, WhatIsMissingIsNamed) {
   EXPECT_THAT([&] { runtime.Compile("", {"-cl-nonsense"}); }, Refuses("-cl-nonsense"));
   EXPECT_THAT([&] { runtime.Compile("// empty").GetKernel("k"); }, Refuses("\"k\"", "none"));
   EXPECT_THAT([&] { runtime.Compile(kernels::kGrouped).GetKernel("k"); },
-              Refuses("describe, group_size, group_sums, required"));
+              Refuses("describe, group_size, group_sums, remember, required"));
 }
 
 class ContinentalLocale {

@@ -14,7 +14,7 @@ namespace clutil::detail {
 
 std::string SliceKernelName(std::string_view kernel);
 
-/// The twins of all kernels that have arrays and may be called on such a device.
+/// The twins of all kernels that have arrays and no `local` variables.
 std::string SliceKernels(std::span<const Signature> kernels);
 
 }  // namespace clutil::detail
