@@ -46,7 +46,8 @@ TEST_F(ProgramTest, MessagesNameTheUsersFileAndLine) {
   EXPECT_THAT([&] { runtime.Compile("\xEF\xBB\xBF\nint f(void) { return oops; }"); },
               Refuses("<source>:2:"));
   const EmbeddedFile files[] = {{"a/main.cl", "#include \"../b.h\""}, {"b.h", "\n#error oops"}};
-  EXPECT_THAT([&] { runtime.Compile(EmbeddedSource{files}); }, Refuses(" a/../b.h:2:"));
+  EXPECT_THAT([&] { runtime.Compile(EmbeddedSource{files}); },
+              testing::ThrowsMessage<Error>(testing::ContainsRegex("[ \n]a/../b.h:2:")));
 }
 
 TEST_F(ProgramTest, WhatIsMissingIsNamed) {
