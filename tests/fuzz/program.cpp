@@ -12,5 +12,5 @@ void Fuzz(std::string_view input) {
   std::string damaged = sound;
   for (size_t i = 0; i < input.size(); ++i) damaged[i] = static_cast<char>(sound[i] ^ input[i]);
   Require(damaged == sound || !detail::UnpackEntry("key", damaged));
-  Require(!detail::UnpackEntry("key", input));
+  detail::UnpackEntry("key", input);  // the fuzzer does find checksums, so this may succeed
 }
