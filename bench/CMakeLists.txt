@@ -22,3 +22,9 @@ foreach(name gpu_loops overhead_loops soak_loops traced_loops)
   clutil_add_benchmark(${name} clutil::clutil)
   clutil_embed_kernels(${name} FILES workloads.cl)
 endforeach()
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+clutil_add_benchmark(specialised_loops clutil::clutil Boost::headers
+                     $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+clutil_embed_kernels(specialised_loops FILES specialised.cl ../samples/matmul.cl ../samples/pricing.cl)
+target_compile_options(specialised_loops PRIVATE -O3 -fno-math-errno -fno-trapping-math)

@@ -23,6 +23,7 @@ def commands(scratch: pathlib.Path) -> dict[str, list[harness.Argument]]:
         "spmv": ["--size", str(1 << 18), "--repeats", "10"],
         "histogram": ["--repeats", "2"],
         "matmul": [],
+        "pricing": ["--repeats", "3"],
         "heat": ["--size", "1024"],
         "nbody": ["--repeats", "5"],
         "boost_compute": ["--size", str(1 << 20)],

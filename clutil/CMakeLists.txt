@@ -1,13 +1,17 @@
 clutil_add_layer(clutil_loops
   src/array.cpp
   src/body_form.cpp
+  src/check/agreement.cpp
   src/check/check.cpp
   src/check/experiment.cpp
   src/check/remedy.cpp
   src/check/sandbox.cpp
   src/check/specimen.cpp
   src/claims.cpp
+  src/combine.cpp
+  src/executor/bound_callable.cpp
   src/executor/bound_kernel.cpp
+  src/executor/crew.cpp
   src/executor/cut.cpp
   src/executor/execution.cpp
   src/executor/health.cpp
@@ -18,16 +22,19 @@ clutil_add_layer(clutil_loops
   src/executor/setbacks.cpp
   src/executor/task_thread.cpp
   src/executor/tether.cpp
+  src/executor/tunings.cpp
   src/executor/worker.cpp
   src/host_vector.cpp
   src/kernel_form.cpp
   src/launch/fit.cpp
+  src/launch/form.cpp
   src/launch/geometry.cpp
   src/launch/groups.cpp
   src/launch/host_bytes.cpp
   src/launch/launch.cpp
   src/launch/sliced_array.cpp
   src/launch/type_check.cpp
+  src/launch/ways.cpp
   src/memory/array_uses.cpp
   src/memory/block_pool.cpp
   src/memory/budget.cpp
@@ -47,6 +54,7 @@ clutil_add_layer(clutil_loops
   src/program/binary.cpp
   src/program/builder.cpp
   src/program/compiled_program.cpp
+  src/program/logical_kernel.cpp
   src/program/slice_kernel.cpp
   src/program/work_items.cpp
   src/readable.cpp

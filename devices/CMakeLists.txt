@@ -9,6 +9,7 @@ clutil_add_layer(clutil_devices
   src/discovery.cpp
   src/event.cpp
   src/files.cpp
+  src/host_device.cpp
   src/image.cpp
   src/program_cache.cpp
   src/queue.cpp

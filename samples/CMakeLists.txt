@@ -19,9 +19,11 @@ function(clutil_add_sample name)
   add_dependencies(samples sample_${name})
 endfunction()
 
-foreach(name blur heat histogram mandelbrot matmul nbody saxpy sharpen spmv)
+foreach(name blur heat histogram mandelbrot matmul nbody pricing saxpy sharpen spmv)
   clutil_add_sample(${name})
 endforeach()
+# Square roots and comparisons are vectorised only if they need not set errno or trap.
+target_compile_options(sample_pricing PRIVATE -O3 -fno-math-errno -fno-trapping-math)
 clutil_add_sample(boost_compute Boost::headers)
 
 find_package(CLBlast CONFIG QUIET)

@@ -1,4 +1,4 @@
-// A regular loop with work-groups and local memory: a row of c needs its row of a, and all of b.
+// A kernel with a variant for each kind of device. A row of c needs its row of a, and all of b.
 
 #include <clutil/clutil.hpp>
 #include <iostream>
@@ -9,18 +9,23 @@
 
 namespace {
 
-constexpr uint64_t kTile = 16;
+using clutil::DeviceType, clutil::Variant;
 
 void Matmul(const clutil::Runtime& runtime, const samples::Flags& flags) {
-  const clutil::Kernel matmul = runtime.Compile(kernels::kMatmul).GetKernel("matmul");
+  const clutil::Program program = runtime.Compile(kernels::kMatmul);
+  const clutil::Kernel matmul = runtime.Combine(
+      "matmul", {Variant("tiled", program, "tiled")
+                     .Options("-DSIDE=16")
+                     .WorkGroup(16, 16)
+                     .Only(DeviceType::kGpu),
+                 Variant("blocked", program, "blocked").Tile(16, 4).Only(DeviceType::kCpu),
+                 Variant("plain", program, "plain")});
   samples::Product product(flags.size);
-  const clutil::Loop loop = clutil::Loop(product.n, product.n).WorkGroup(kTile, kTile);
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(
-        flags.Scheduled(loop), matmul, clutil::In(product.a), clutil::In(product.b).Whole(),
-        clutil::Out(product.c), static_cast<cl_uint>(product.n),
-        clutil::Local<float>(kTile * kTile), clutil::Local<float>(kTile * kTile));
+    std::cout << clutil::ParallelFor(flags.Scheduled({product.n, product.n}), matmul,
+                                     clutil::In(product.a), clutil::In(product.b).Whole(),
+                                     clutil::Out(product.c), static_cast<cl_uint>(product.n));
   }
   samples::Require(product.IsRight());
 }
@@ -29,6 +34,6 @@ void Matmul(const clutil::Runtime& runtime, const samples::Flags& flags) {
 
 int main(int argc, char** argv) {
   return samples::Main(argc, argv, "Multiplies two square matrices on all devices.",
-                       {.size = 768, .size_means = "Rows and columns", .largest_size = 32768},
+                       {.size = 1024, .size_means = "Rows and columns", .largest_size = 32768},
                        Matmul);
 }

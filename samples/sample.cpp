@@ -42,7 +42,7 @@ int Main(int argc, char** argv, const std::string& about, Flags flags, const Sam
       if (!std::filesystem::equivalent(input, written, ignored)) continue;
       throw std::invalid_argument("writing " + written + " would replace the input");
     }
-    clutil::RuntimeOptions options;
+    clutil::RuntimeOptions options{.require_opencl = flags.needs_opencl};
     if (!devices.empty()) options.devices = devices;
     if (!trace.empty()) options.trace = trace;
     sample(clutil::Runtime(options), flags);

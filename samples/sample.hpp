@@ -17,6 +17,7 @@ struct Flags {
   uint64_t largest_size = uint64_t{1} << 31;
   std::string input_means{};  ///< Unless empty, the sample takes an input file.
   bool needs_input = false;
+  bool needs_opencl = true;
   std::filesystem::path input{};
   std::filesystem::path output{};
   int repeats = 1;

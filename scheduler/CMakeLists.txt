@@ -1,4 +1,5 @@
 clutil_add_layer(clutil_scheduler
+  src/bottleneck.cpp
   src/built_in_policies.cpp
   src/ledger.cpp
   src/machine.cpp
@@ -25,4 +26,5 @@ clutil_add_layer(clutil_scheduler
   src/self_scheduling.cpp
   src/simulator.cpp
   src/static_policy.cpp
-  src/trace.cpp)
+  src/trace.cpp
+  src/tuner.cpp)

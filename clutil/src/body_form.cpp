@@ -53,10 +53,9 @@ class BodyCall {
   }
 
   void RunKernel(const Kernel& kernel, std::vector<Argument> arguments) {
-    const size_t device = PositionIn(kernel);
     const RuntimeState& compiler = *Internals::RuntimeOf(kernel);
-    const Launch launch(Internals::Of(kernel), loop_, std::move(arguments), compiler.capacities,
-                        device);
+    const size_t device = PositionIn(compiler, kernel);
+    const Launch launch(Internals::Of(kernel), loop_, std::move(arguments), compiler, device);
     const ArrayUses uses(launch, record().range, runtime_);
     DrainQueue();
 
@@ -65,11 +64,13 @@ class BodyCall {
       lock.lock();
     if (runtime_.settings.check)
       shared_.notes.insert(CheckLaunch(launch, {device, worker_, record().range}));
-    Pipeline pipeline(launch, {device, worker_, record().range, {}, &cache_});
+    const Way first{launch.FirstTarget(device)->form->variant().name};
+    Pipeline pipeline(launch, {device, worker_, record().range, {}, &cache_}, Tuner({first}));
     for (std::vector<Range> rest{record().range}; !rest.empty();) RunFirstOf(rest, pipeline);
     if (!lock) lock.lock();
     ticket_.chunk.bytes_down += pipeline.bound().ReturnOutputs(ticket_.stopwatch);
     pipeline.bound().FoldShares();
+    for (std::string& note : launch.SkippedVariants()) shared_.notes.insert(std::move(note));
   }
 
  private:
@@ -119,8 +120,8 @@ class BodyCall {
     Drain(worker_.compute_queue(), worker_.pool().quirks());
   }
 
-  size_t PositionIn(const Kernel& kernel) const {
-    const std::vector<Device>& devices = Internals::Of(kernel)->program().devices();
+  size_t PositionIn(const RuntimeState& compiler, const Kernel& kernel) const {
+    const std::vector<Device>& devices = compiler.devices;
     const auto position = std::ranges::find(devices, worker_.pool().device());
     if (position == devices.end()) {
       throw Error(
@@ -191,6 +192,9 @@ Report RunBody(const Runtime& runtime, const Loop& loop, const std::function<voi
   RefuseAfterFork();
   const Stopwatch stopwatch;
   const std::shared_ptr<RuntimeState> state = Internals::Of(runtime);
+  if (state->devices.empty()) {
+    throw Error("a body needs an OpenCL device, and this Runtime has none", CL_DEVICE_NOT_FOUND);
+  }
   const LoopSettings& settings = Internals::Of(loop);
   const Geometry geometry = Geometry::Of(settings);
   BodyWork work(body, settings.repeatable, geometry, *state);

@@ -25,7 +25,8 @@ PinnedMemory::PinnedMemory(const Runtime& runtime, const Device* device)
   };
   const auto chosen =
       device ? std::ranges::find(devices, *device) : std::ranges::max_element(devices, {}, claim);
-  if (chosen == devices.end()) {
+  // With no OpenCL device, the first pool is the host's.
+  if (device && chosen == devices.end()) {
     throw Error("a HostVector can be pinned only for a device of its own Runtime");
   }
   device_ = static_cast<size_t>(chosen - devices.begin());

@@ -10,12 +10,16 @@ namespace clutil::detail {
 struct Internals {
   static const LoopSettings& Of(const Loop& loop) { return loop.settings_; }
   static const std::shared_ptr<RuntimeState>& Of(const Runtime& runtime) { return runtime.state_; }
-  static const std::shared_ptr<const CompiledKernel>& Of(const Kernel& kernel) {
+  static const std::shared_ptr<const LogicalKernel>& Of(const Kernel& kernel) {
     return kernel.kernel_;
   }
   static const std::shared_ptr<RuntimeState>& RuntimeOf(const Kernel& kernel) {
     return kernel.runtime_;
   }
+  static const std::shared_ptr<const CompiledProgram>& Of(const Program& program) {
+    return program.program_;
+  }
+  static const VariantSettings& Of(const Variant& variant) { return variant.settings_; }
 };
 
 }  // namespace clutil::detail

@@ -9,6 +9,7 @@
 #include "clutil/src/executor/cut.hpp"
 #include "clutil/src/executor/execution.hpp"
 #include "clutil/src/executor/pipeline.hpp"
+#include "clutil/src/executor/tunings.hpp"
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/array_uses.hpp"
@@ -25,17 +26,25 @@ class KernelWork final : public Work {
         runtime_(runtime),
         uses_(*launch_, launch_->loop().indices(), runtime),
         homes_(uses_.FindHomes()),
-        chunks_(uses_.has_homes() ? runtime.devices.size() : 0),
-        pipelines_(2 * runtime.devices.size()) {}
+        chunks_(uses_.has_homes() ? launch_->devices() : 0),
+        tunings_(*launch_, runtime),
+        pipelines_(2 * launch_->devices()) {}
 
   bool resident() const { return uses_.has_homes(); }
 
   std::string Admit(size_t device, DeviceState& state) const override {
-    const Launch::Target& target = launch_->target(device);
-    if (target.usable()) state.grain = PreferredGrain(launch_->loop(), target.groups);
     state.max_queued = runtime_.pools[device]->quirks().synchronous ? 1 : kPipelineDepth;
     if (!homes_.empty()) state.home = homes_[device];
-    return target.left_out;
+    return launch_->WhyLeftOut(device);
+  }
+
+  void Recall(LoopState& loop, const LoopModel* prior, bool repeatable) override {
+    repeatable_ = repeatable;
+    tunings_.Recall(loop, prior, repeatable);
+  }
+
+  void Learn(const LoopState& loop, std::optional<LoopModel>& model) override {
+    tunings_.Learn(loop, model);
   }
 
   Stake StakeOf(size_t device) const override {
@@ -53,9 +62,10 @@ class KernelWork final : public Work {
     if (resident() && ticket.lane == device) chunks_[device].push_back(ticket.chunk.range);
     std::shared_ptr<Pipeline>& pipeline = pipelines_[ticket.lane];
     if (!pipeline) {
-      const Posting posting{device,         worker,  launch_->loop().indices(),
-                            HomeOf(device), nullptr, ticket.lane != device};
-      pipeline = std::make_shared<Pipeline>(*launch_, posting);
+      const bool backup = ticket.lane != device;
+      const Posting posting{device, worker,     launch_->loop().indices(), HomeOf(device), nullptr,
+                            backup, repeatable_};
+      pipeline = std::make_shared<Pipeline>(*launch_, posting, tunings_.MakeTuner(device, backup));
     }
     pipeline->Submit(std::move(ticket));
   }
@@ -76,8 +86,9 @@ class KernelWork final : public Work {
     }
     for (size_t i = 0; i < report.devices.size(); ++i) {
       try {
-        if (Holds(i, report))
-          report.devices[i].bytes_down += pipelines_[i]->bound().ReturnOutputs({});
+        if (!Holds(i, report)) continue;
+        report.devices[i].bytes_down += pipelines_[i]->bound().ReturnOutputs({});
+        tunings_.Collect(i, pipelines_[i]->tuner(), report.devices[i]);
       } catch (const DriverError& fault) {
         throw OutputsLost{i, fault};
       }
@@ -121,11 +132,10 @@ class KernelWork final : public Work {
   void Merge(const SlicedArray& array, Report& report) {
     std::vector<ScatteredCopy> copies;
     for (size_t i = 0; i < report.devices.size(); ++i) {
-      const Placement* copy =
-          Holds(i, report) ? pipelines_[i]->bound().CopyToMerge(array) : nullptr;
-      if (copy == nullptr) continue;
-      copies.push_back({&pipelines_[i]->bound().worker(), copy});
-      report.devices[i].bytes_down += copy->bytes().size();
+      const auto copy = Holds(i, report) ? pipelines_[i]->bound().CopyToMerge(array) : std::nullopt;
+      if (!copy) continue;
+      copies.push_back(*copy);
+      if (copy->placement) report.devices[i].bytes_down += copy->placement->bytes().size();
     }
     if (!copies.empty()) MergeScattered(array, copies, merged_);
   }
@@ -135,7 +145,9 @@ class KernelWork final : public Work {
   ArrayUses uses_;
   std::vector<std::vector<Range>> homes_;
   std::vector<std::vector<Range>> chunks_;
+  Tunings tunings_;
   std::vector<std::shared_ptr<Pipeline>> pipelines_;  // by lane
+  bool repeatable_ = false;
   bool merged_ = false;
 };
 
@@ -147,11 +159,11 @@ Report RunKernel(const Loop& loop, const Kernel& kernel, std::vector<Argument> a
   const std::shared_ptr<RuntimeState> runtime = Internals::RuntimeOf(kernel);
   const LoopSettings& settings = Internals::Of(loop);
   const auto launch = std::make_shared<const Launch>(Internals::Of(kernel), Geometry::Of(settings),
-                                                     std::move(arguments), runtime->capacities);
+                                                     std::move(arguments), *runtime);
   KernelWork work(launch, *runtime);
-  std::string unchecked;
+  std::vector<std::string> notes = launch->SkippedVariants();
   if (runtime->settings.check) {
-    unchecked = CheckLoop(*launch, *runtime);
+    std::ranges::move(CheckLoop(*launch, *runtime), std::back_inserter(notes));
     stopwatch = {};
   }
 
@@ -161,9 +173,9 @@ Report RunKernel(const Loop& loop, const Kernel& kernel, std::vector<Argument> a
     plan.why_one_device = fmt::format("{} is written as a Whole, so one device runs the loop",
                                       output->parameter().name);
   }
-  Report report = Execution(*runtime, plan, work).Run();
-  if (!unchecked.empty()) report.notes.push_back(std::move(unchecked));
-  return report;
+  plan.with_host = launch->devices() > runtime->devices.size();
+  plan.notes = std::move(notes);
+  return Execution(*runtime, plan, work).Run();
 }
 
 }  // namespace clutil::detail

@@ -1,6 +1,11 @@
 #include "clutil/program.hpp"
 
-#include "clutil/src/program/compiled_program.hpp"
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "clutil/src/program/logical_kernel.hpp"
 #include "devices/src/calls.hpp"
 
 namespace clutil {
@@ -8,12 +13,29 @@ namespace clutil {
 const std::string& Kernel::name() const { return kernel_->name(); }
 
 Handle<cl_kernel> Kernel::CreateHandle(const Device& device) const {
-  return detail::Create("create kernel " + name(), clCreateKernel,
-                        kernel_->program().Plain(device)->program().get(), name().c_str());
+  for (const detail::KernelVariant& variant : kernel_->variants()) {
+    if (!variant.compiled || !variant.Suits(device)) continue;
+    const detail::CompiledProgram& program = variant.compiled->program();
+    const auto position = std::ranges::find(program.devices(), device);
+    const bool lacking =
+        position != program.devices().end() &&
+        !variant.compiled->signature(static_cast<size_t>(position - program.devices().begin()));
+    if (lacking && kernel_->combined()) continue;
+    return detail::Create("create kernel " + name(), clCreateKernel,
+                          program.Plain(device)->program().get(), variant.compiled->name().c_str());
+  }
+  throw Error(fmt::format("kernel {} has no OpenCL variant for {}", name(), device.info().name));
+}
+
+Kernel Kernel::GetVariant(std::string_view name) const {
+  return {runtime_, std::make_shared<detail::LogicalKernel>(
+                        kernel_->name(), std::vector{kernel_->Find(name)}, kernel_->tolerance())};
 }
 
 Kernel Program::GetKernel(std::string_view name) const {
-  return {runtime_, std::make_shared<detail::CompiledKernel>(program_, std::string(name))};
+  const auto kernel = std::make_shared<const detail::CompiledKernel>(program_, std::string(name));
+  kernel->RequireBuild();
+  return {runtime_, std::make_shared<detail::LogicalKernel>(kernel)};
 }
 
 std::vector<std::string> Program::KernelNames() const { return program_->KernelNames(); }

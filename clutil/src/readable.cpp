@@ -30,6 +30,11 @@ std::string BytesText(uint64_t bytes) {
   return fmt::format("{:.1f} {}iB", amount, *prefix);
 }
 
+std::string WayText(const DeviceReport& device) {
+  return device.variant + (device.variant.empty() || device.tuning.empty() ? "" : ", ") +
+         device.tuning;
+}
+
 std::string Printable(std::string_view text) {
   std::string printable(text);
   std::ranges::replace_if(

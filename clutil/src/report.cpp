@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "clutil/src/readable.hpp"
+#include "scheduler/src/bottleneck.hpp"
 
 namespace clutil {
 
@@ -20,17 +21,20 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   }
   const auto row = [&](const auto& name, const auto&... cells) {
     out << fmt::format("  {:<{}}", name, width)
-        << fmt::format(" {:>13} {:>6} {:>6} {:>9} {:>10} {:>10}\n", cells...);
+        << fmt::format(" {:>13} {:>6} {:>6} {:>9} {:>10} {:>10}  {}\n", cells...);
   };
 
   out << fmt::format("{}: {} items in {} ({})\n", report.name, CountText(items),
                      TimeText(report.seconds), report.policy);
-  row("device", "items", "share", "chunks", "busy", "up", "down");
+  row("device", "items", "share", "chunks", "busy", "up", "down", "bound by");
   for (const DeviceReport& device : report.devices) {
     if (device.chunks > 0) {
+      std::string how(detail::BoundName(device.bound));
+      if (const std::string way = detail::WayText(device); !way.empty())
+        how += fmt::format(" ({})", way);
       const double share = static_cast<double>(device.items) / static_cast<double>(items);
       row(device.name, CountText(device.items), fmt::format("{:.1f}%", 100 * share), device.chunks,
-          TimeText(device.busy), BytesText(device.bytes_up), BytesText(device.bytes_down));
+          TimeText(device.busy), BytesText(device.bytes_up), BytesText(device.bytes_down), how);
     }
     if (!device.left_out.empty()) {
       out << fmt::format("  {:<{}}   left out: {}\n", device.chunks > 0 ? "" : device.name, width,

@@ -9,15 +9,25 @@
 #include "clutil/src/runtime_state.hpp"
 #include "devices/src/calls.hpp"
 #include "devices/src/discovery.hpp"
+#include "devices/src/host_device.hpp"
 
 namespace clutil {
 namespace detail {
 namespace {
 
+std::vector<Candidate> Candidates(const Selection& selection) {
+  try {
+    return DiscoverDevices();
+  } catch (const Error&) {
+    if (!HostWillDo(selection)) throw;
+    return {};
+  }
+}
+
 // A context takes up to 300 ms on a GPU. A device that refuses one, as a card in exclusive use
 // does, is passed over while there are others.
 std::vector<Device> OpenSelected(const Selection& selection) {
-  const std::vector<Candidate> candidates = DiscoverDevices();
+  const std::vector<Candidate> candidates = Candidates(selection);
   const std::vector<std::string> reasons = Select(candidates, selection);
   std::vector<std::optional<Device>> opened(candidates.size());
   std::vector<std::optional<Error>> failures(candidates.size());
@@ -33,7 +43,7 @@ std::vector<Device> OpenSelected(const Selection& selection) {
     if (device) devices.push_back(std::move(*device));
   }
   for (const std::optional<Error>& failure : failures) {
-    if (failure && devices.empty()) throw Error(*failure);
+    if (failure && devices.empty() && !HostWillDo(selection)) throw Error(*failure);
   }
   return devices;
 }
@@ -61,19 +71,39 @@ uint64_t CapacityOf(const DeviceInfo& device, const Settings& settings) {
 
 std::shared_ptr<const CompiledProgram> BuildFor(const RuntimeState& runtime, SourceTree source) {
   RefuseAfterFork();
-  return std::make_shared<CompiledProgram>(std::move(source), runtime.devices, runtime.programs);
+  auto program =
+      std::make_shared<CompiledProgram>(std::move(source), runtime.devices, runtime.programs);
+  program->RequireBuild();
+  return program;
+}
+
+// Equal names are told apart by their order.
+std::vector<const SimulatedDevice*> MatchProbed(std::span<const Device> devices,
+                                                const Machine& machine) {
+  std::vector<const SimulatedDevice*> matched;
+  for (const Device& device : devices) {
+    const auto found = std::ranges::find_if(machine.devices, [&](const SimulatedDevice& probed) {
+      return probed.name == device.info().name && std::ranges::count(matched, &probed) == 0;
+    });
+    matched.push_back(found == machine.devices.end() ? nullptr : &*found);
+  }
+  return matched;
 }
 
 }  // namespace
 
-RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given)
+RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given, bool may_use_host)
     : devices(std::move(chosen)),
       settings(std::move(given)),
       programs(settings.cache_dir),
       models(settings.models, settings.cache_dir) {
   if (!settings.trace.empty()) tracer.emplace(settings.trace);
+  std::vector<Device> all = devices;
+  const auto is_cpu = [](const Device& device) { return device.info().type == DeviceType::kCpu; };
+  if (may_use_host && std::ranges::none_of(all, is_cpu)) all.push_back(HostDevice::Make());
+  probed = MatchProbed(all, settings.machine);
   const auto host = std::make_shared<SharedHost>();
-  for (const Device& device : devices) {
+  for (const Device& device : all) {
     const uint64_t capacity = capacities.emplace_back(CapacityOf(device.info(), settings));
     pools.push_back(std::make_unique<WorkerPool>(
         device, pools.size(), MemoryAmount{capacity, settings.pinned_memory_limit}, host));
@@ -97,7 +127,8 @@ Runtime::Runtime(const RuntimeOptions& options) {
   detail::Settings settings = detail::ReadSettings(options);
   std::vector<Device> devices =
       options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options);
-  state_ = {new detail::RuntimeState(std::move(devices), std::move(settings)),
+  const bool may_use_host = options.adopt.empty() && SelectsHost(settings.selection);
+  state_ = {new detail::RuntimeState(std::move(devices), std::move(settings), may_use_host),
             detail::DeleteUnlessForked()};
 }
 

@@ -14,7 +14,7 @@ namespace clutil::detail {
 
 /// What a `Runtime` and everything made from it share.
 struct RuntimeState {
-  RuntimeState(std::vector<Device> chosen, Settings given);
+  RuntimeState(std::vector<Device> chosen, Settings given, bool may_use_host);
   ~RuntimeState();
 
   const std::vector<Device> devices;
@@ -22,8 +22,11 @@ struct RuntimeState {
   const ProgramCache programs;
   ModelStore models;
   std::optional<Tracer> tracer;
-  std::vector<uint64_t> capacities;  ///< The bytes that the library may allocate on each device.
-  std::vector<std::unique_ptr<WorkerPool>> pools;  ///< One per device.
+
+  // One for each device, and then one for the host if it may be used and no device is a CPU.
+  std::vector<uint64_t> capacities;            ///< The bytes that the library may allocate.
+  std::vector<const SimulatedDevice*> probed;  ///< Its part of `settings.machine`, or null.
+  std::vector<std::unique_ptr<WorkerPool>> pools;
 };
 
 }  // namespace clutil::detail

@@ -9,6 +9,7 @@
 
 #include "clutil/devices/error.hpp"
 #include "clutil/loop.hpp"
+#include "devices/src/files.hpp"
 #include "scheduler/src/built_in_policies.hpp"
 #include "scheduler/src/ledger.hpp"
 
@@ -51,6 +52,17 @@ fs::path CacheDir(const RuntimeOptions& options) {
   return {};
 }
 
+Machine ProbedMachine(const RuntimeOptions& options) {
+  const fs::path file = options.machine.value_or(Variable("CLUTIL_MACHINE").value_or(""));
+  try {
+    return file.empty() ? Machine{} : ReadMachine(ReadFile(file, kMostMachineBytes));
+  } catch (const std::runtime_error& error) {
+    throw Error(fmt::format("{} names \"{}\", which is no machine file: {}",
+                            options.machine ? "the option `machine`" : "CLUTIL_MACHINE",
+                            file.string(), error.what()));
+  }
+}
+
 }  // namespace
 
 Settings ReadSettings(const RuntimeOptions& options) {
@@ -61,6 +73,8 @@ Settings ReadSettings(const RuntimeOptions& options) {
   selection.embargo = options.embargo.value_or(
       ParseEmbargo(Variable("CLUTIL_DEVICE_EMBARGO").value_or(""), "CLUTIL_DEVICE_EMBARGO"));
   selection.predicate = options.predicate;
+  selection.require_opencl = options.require_opencl;
+  settings.machine = ProbedMachine(options);
 
   if (const auto name = Variable("CLUTIL_SCHEDULER")) {
     settings.policy = PolicyNamed(*name, "CLUTIL_SCHEDULER");

@@ -5,6 +5,7 @@
 
 #include "clutil/runtime.hpp"
 #include "devices/src/selection.hpp"
+#include "scheduler/src/machine.hpp"
 
 namespace clutil::detail {
 
@@ -21,6 +22,7 @@ struct Settings {
   bool stage_everything = false;
   Seconds patience{};
   std::function<void(const Failure&)> on_failure;
+  Machine machine;  ///< Without devices, unless a file was named.
 };
 
 /// The one place that reads the environment. A bad value is an `Error` even where an option

@@ -10,6 +10,7 @@
 
 #include "clutil/devices/error.hpp"
 #include "devices/src/device_info.hpp"
+#include "devices/src/host_device.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -36,7 +37,13 @@ std::optional<size_t> AsIndex(std::string_view term) {
 }
 
 bool IsType(const std::string& term) {
-  return term == "all" || term == "cpu" || term == "gpu" || term == "accelerator";
+  return term == "all" || term == "cpu" || term == "gpu" || term == "accelerator" || term == "host";
+}
+
+bool Names(const Selection& selection, std::string_view type) {
+  return std::ranges::any_of(Split(selection.terms, ",", selection.origin), [&](const auto& term) {
+    return boost::iequals(term, type, std::locale::classic());
+  });
 }
 
 bool Matches(const std::string& term, size_t index, const DeviceInfo& device) {
@@ -51,7 +58,7 @@ bool Matches(const std::string& term, size_t index, const DeviceInfo& device) {
 [[noreturn]] void Refuse(std::string_view problem, std::span<const Candidate> candidates,
                          std::span<const std::string> reasons = {}) {
   std::string message = fmt::format(
-      "{}. Select with all, cpu, gpu, accelerator, an index or part of a name, separated by "
+      "{}. Select with all, cpu, gpu, accelerator, host, an index or part of a name, separated by "
       "commas. The devices are:",
       problem);
   for (size_t i = 0; i < candidates.size(); ++i) {
@@ -111,8 +118,20 @@ std::vector<std::string> WhyUnselected(std::span<const Candidate> candidates,
 
 std::vector<std::string> Select(std::span<const Candidate> candidates, const Selection& selection) {
   std::vector<std::string> reasons = WhyUnselected(candidates, selection);
-  if (std::ranges::count(reasons, "") == 0) Refuse("no device is selected", candidates, reasons);
+  if (std::ranges::count(reasons, "") == 0 && !HostWillDo(selection)) {
+    Refuse("no device is selected", candidates, reasons);
+  }
   return reasons;
+}
+
+bool SelectsHost(const Selection& selection) {
+  const bool named = Split(selection.terms, ",", selection.origin).empty() ||
+                     Names(selection, "all") || Names(selection, "cpu") || Names(selection, "host");
+  return named && (!selection.predicate || selection.predicate(HostDevice::Make().info()));
+}
+
+bool HostWillDo(const Selection& selection) {
+  return (!selection.require_opencl || Names(selection, "host")) && SelectsHost(selection);
 }
 
 std::vector<size_t> ParseEmbargo(std::string_view text, std::string_view origin) {

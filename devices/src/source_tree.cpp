@@ -104,6 +104,15 @@ SourceTree SourceTree::OfEmbedded(const EmbeddedSource& source, const BuildOptio
   return tree;
 }
 
+SourceTree SourceTree::With(std::string_view options) const {
+  CheckSize(options.size(), 0);
+  SourceTree tree = *this;
+  tree.options_ += options;
+  tree.ExtractIncludeDirs();
+  tree.Complete();
+  return tree;
+}
+
 void SourceTree::ExtractIncludeDirs() {
   const std::string all = std::exchange(options_, {});
   std::string_view rest = all;

@@ -27,6 +27,9 @@ class SourceTree {
   static SourceTree OfFiles(std::span<const Path> files, std::span<const EmbeddedFile> library,
                             const BuildOptions& options);
 
+  /// The same source with further options.
+  SourceTree With(std::string_view options) const;
+
   static bool IsEmbedded(const Path& path) { return path.native().starts_with(kEmbeddedRoot); }
 
   /// What messages call it.

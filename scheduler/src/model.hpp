@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "clutil/scheduler/chunk_record.hpp"
+#include "scheduler/src/tuning.hpp"
 
 namespace clutil::detail {
 
@@ -39,6 +40,7 @@ struct DeviceModel {
   bool doubted = false;  ///< Its last timing was set aside as a one-off; the next is not.
   /// The slower of `upload` and `download` under each of `kCoreShares`; 0 if not tried.
   std::array<Seconds, kCoreShares.size()> transfer_beside_cpu{};
+  Tuning tuning{};  ///< Kept by the executor, under any policy.
 
   bool measured() const { return kernel > Seconds::zero(); }
   friend bool operator==(const DeviceModel&, const DeviceModel&) = default;

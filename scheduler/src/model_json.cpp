@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "scheduler/src/json_error.hpp"
+
 namespace clutil::detail {
 namespace {
 
@@ -15,8 +17,12 @@ using Json = nlohmann::json;
 constexpr int kVersion = 1;
 /// Longer names are cut, which with `kMostModelDevices` keeps a file within `kMaxModelBytes`.
 constexpr size_t kLongestName = 256;
-/// A model has four levels: itself, its devices, a device and its shape.
-constexpr int kDeepestNesting = 4;
+/// A model, its devices, a device, its tuning, the beaten ways, a way and its group.
+constexpr int kDeepestNesting = 7;
+/// Every variant that a kernel may have, and the other ways of one of them.
+constexpr size_t kMostBeaten = 48;
+/// A round has four legs, and is scored as soon as it has them all.
+constexpr size_t kMostLegsInRound = 3;
 
 /// The values that a number may have, wider than any hardware needs. Those too near 0 become 0.
 struct Bounds {
@@ -27,6 +33,9 @@ constexpr Bounds kTime{0, 1e6};
 constexpr Bounds kCountdown{-1e9, 1e9};
 constexpr Bounds kItems{0, 1e19};
 constexpr Bounds kRelativeCost{0, 1e9};
+constexpr Bounds kAge{0, 1e12};
+constexpr Bounds kCount{0, 1e6};
+constexpr Bounds kLead{-1e3, 1e3};
 constexpr double kNegligible = 1e-18;
 
 /// Calls `visit(key, member, bounds)` for each of a device's numbers and lists of numbers.
@@ -43,6 +52,17 @@ void ForEachNumber(Model& model, Visit visit) {
   visit("setup_s", model.setup, kTime);
   visit("retry_in_s", model.retry_in, kCountdown);
   visit("transfer_beside_cpu_s", model.transfer_beside_cpu, kTime);
+}
+
+/// The same for a `Tuning`.
+template <class Model, class Visit>
+void ForEachTuningNumber(Model& tuning, Visit visit) {
+  visit("item_s", tuning.item, kTime);
+  visit("worked_s", tuning.worked, kAge);
+  visit("rematch_at_s", tuning.rematch_at, kAge);
+  visit("credit_s", tuning.credit, kCountdown);
+  visit("compile_s", tuning.compile, kTime);
+  visit("shown", tuning.shown, kCount);
 }
 
 Json Write(double value, Bounds bounds) {
@@ -74,6 +94,63 @@ void Read(const Json& json, const char* key, Bounds bounds, Number& number) {
   }
 }
 
+Json WriteWay(const Way& way) {
+  return {{"variant", way.variant.substr(0, kLongestName)},
+          {"group", way.group},
+          {"copied", way.copied}};
+}
+
+Way ReadWay(const Json& json) {
+  Way way{.variant = json.at("variant").get<std::string>(),
+          .copied = json.at("copied").get<bool>()};
+  Read(json.at("group"), "group", kCount, way.group);
+  return way;
+}
+
+Json WriteTuning(const Tuning& tuning) {
+  Json json{{"best", WriteWay(tuning.best)}, {"beaten", Json::array()}};
+  for (const Way& way : tuning.beaten) {
+    if (json["beaten"].size() < kMostBeaten) json["beaten"].push_back(WriteWay(way));
+  }
+  ForEachTuningNumber(tuning, [&](const char* key, const auto& member, Bounds bounds) {
+    json[key] = Write(member, bounds);
+  });
+  if (const std::optional<Duel>& duel = tuning.duel) {
+    json["duel"] = {{"challenger", WriteWay(duel->challenger)},
+                    {"score", duel->score},
+                    {"legs", duel->legs},
+                    {"last", {duel->last.begin, duel->last.end}},
+                    {"round_s", Write(duel->round, kTime)}};
+  }
+  return json;
+}
+
+Duel ReadDuel(const Json& json) {
+  Duel duel{ReadWay(json.at("challenger"))};
+  Read(json.at("score"), "score", kLead, duel.score);
+  Read(json.at("legs"), "legs", kCount, duel.legs);
+  std::array<uint64_t, 2> last{};
+  Read(json.at("last"), "last", kItems, last);
+  duel.last = {last[0], last[1]};
+  if (!duel.last.empty()) duel.round.resize(std::min(json.at("round_s").size(), kMostLegsInRound));
+  Read(json.at("round_s"), "round_s", kTime, duel.round);
+  return duel;
+}
+
+Tuning ReadTuning(const Json& json) {
+  Tuning tuning{ReadWay(json.at("best"))};
+  const Json& beaten = json.at("beaten");
+  if (!beaten.is_array() || beaten.size() > kMostBeaten) {
+    throw DamagedModel(fmt::format("\"beaten\" is not a list of at most {}", kMostBeaten));
+  }
+  for (const Json& way : beaten) tuning.beaten.push_back(ReadWay(way));
+  ForEachTuningNumber(tuning, [&](const char* key, auto& member, Bounds bounds) {
+    Read(json.at(key), key, bounds, member);
+  });
+  if (json.contains("duel")) tuning.duel = ReadDuel(json.at("duel"));
+  return tuning;
+}
+
 DeviceModel ReadDeviceModel(const Json& json) {
   DeviceModel model{.name = json.at("name").get<std::string>(),
                     .shape = std::vector<float>(json.at("shape").empty() ? 0 : kCells),
@@ -85,6 +162,7 @@ DeviceModel ReadDeviceModel(const Json& json) {
   if (!model.shape.empty() && std::ranges::max(model.shape) == 0) {
     throw DamagedModel("\"shape\" has no measured cell");
   }
+  if (json.contains("tuning")) model.tuning = ReadTuning(json.at("tuning"));
   return model;
 }
 
@@ -108,6 +186,7 @@ std::string WriteModel(const LoopModel& model) {
     ForEachNumber(device, [&](const char* key, const auto& member, Bounds bounds) {
       json[key] = Write(member, bounds);
     });
+    if (device.tuning != Tuning{}) json["tuning"] = WriteTuning(device.tuning);
     devices.push_back(std::move(json));
   }
   const Json json{{"version", kVersion},
@@ -134,7 +213,7 @@ LoopModel ReadModel(std::string_view text) {
     for (const Json& device : devices) model.devices.push_back(ReadDeviceModel(device));
     return model;
   } catch (const Json::exception& error) {
-    throw DamagedModel(error.what());
+    throw DamagedModel(WithoutCode(error));
   }
 }
 

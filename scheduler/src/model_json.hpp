@@ -10,7 +10,7 @@
 namespace clutil::detail {
 
 /// `WriteModel` never returns more than this, and `ReadModel` refuses more.
-inline constexpr size_t kMaxModelBytes = size_t{1} << 20;
+inline constexpr size_t kMaxModelBytes = size_t{16} << 20;
 
 /// The text is not a model.
 class DamagedModel : public std::runtime_error {

@@ -22,6 +22,12 @@ constexpr uint64_t DivideRoundingUp(uint64_t count, uint64_t parts) {
   return count / parts + (count % parts == 0 ? 0 : 1);
 }
 
+constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) {
+  return DivideRoundingUp(value, unit) * unit;
+}
+
+constexpr uint64_t RoundDown(uint64_t value, uint64_t unit) { return value - value % unit; }
+
 /// The whole part of `count`, kept between 0 and `most`.
 constexpr uint64_t Truncate(double count, uint64_t most) {
   if (!(count > 0)) return 0;

@@ -37,8 +37,8 @@ std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
   return chunks;
 }
 
-bool Scheduler::repeatable_split() const {
-  return dynamic_cast<const RepeatableSplit*>(policy_.get()) != nullptr;
+bool HasRepeatableSplit(const Policy& policy) {
+  return dynamic_cast<const RepeatableSplit*>(&policy) != nullptr;
 }
 
 bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {

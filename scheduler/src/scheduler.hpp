@@ -18,6 +18,9 @@ class PolicyError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// Whether it promises the same split on every run.
+bool HasRepeatableSplit(const Policy& policy);
+
 /// The books of one loop: which indices are free, queued or done. It puts a policy's decisions
 /// into effect and checks them, so that every index is handed out once whatever the policy does.
 /// The executor and the simulator drive it through a `Ledger`.
@@ -49,7 +52,7 @@ class Scheduler {
   /// No index is free or queued.
   bool done() const;
   /// The policy's chunks may run elsewhere only if their device fails.
-  bool repeatable_split() const;
+  bool repeatable_split() const { return HasRepeatableSplit(*policy_); }
 
   /// The policy's reason for giving a usable device no work, or stopping it early; may be empty.
   std::string WhyUnused(size_t device) const;

@@ -128,9 +128,9 @@ void TraceEncoder::EndLoop(const TracedLoop& loop, size_t track, std::string& te
          '\n', ThreadId(loops_, kLoops, track), Micros(end), loop.id, Quoted(loop.error),
          loop.failures, fmt::join(notes, ","));
   for (const TracedDevice& device : loop.devices) {
-    Append(text, R"({}{{"left_out":{},"item_s":{:.4g},"shape":[{:.3g}]}})",
-           &device == loop.devices.data() ? "" : ",", Quoted(device.left_out), device.item.count(),
-           fmt::join(device.shape, ","));
+    Append(text, R"({}{{"left_out":{},"way":{},"item_s":{:.4g},"shape":[{:.3g}]}})",
+           &device == loop.devices.data() ? "" : ",", Quoted(device.left_out), Quoted(device.way),
+           device.item.count(), fmt::join(device.shape, ","));
   }
   text += "]}}";
 }

@@ -23,6 +23,7 @@ inline constexpr std::string_view kTraceEnd = "\n]}\n";
 struct TracedDevice {
   std::string name;
   std::string left_out{};
+  std::string way{};           ///< The variant, and what was tuned; in words.
   Seconds item{};              ///< As `DeviceModel::kernel`, after the loop.
   std::vector<float> shape{};  ///< As in `DeviceModel`.
 };

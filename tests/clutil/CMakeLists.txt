@@ -8,6 +8,7 @@ add_executable(clutil_test
   data_path_test.cpp
   fork_test.cpp
   groups_test.cpp
+  host_test.cpp
   loop_test.cpp
   model_store_test.cpp
   per_device_test.cpp
@@ -15,16 +16,18 @@ add_executable(clutil_test
   property_test.cpp
   report_test.cpp
   runtime_test.cpp
+  variant_test.cpp
   view_test.cpp
   work_items_test.cpp)
 clutil_configure(clutil_test)
 target_link_libraries(clutil_test PRIVATE clutil::clutil Boost::headers
                       nlohmann_json::nlohmann_json GTest::gmock_main)
 target_precompile_headers(clutil_test PRIVATE <gmock/gmock.h> <clutil/clutil.hpp>)
-clutil_embed_kernels(clutil_test FILES kernels/checked.cl kernels/grouped.cl kernels/mixture.cl kernels/plain.cl)
+clutil_embed_kernels(clutil_test FILES kernels/checked.cl kernels/grouped.cl kernels/mixture.cl kernels/plain.cl
+                     kernels/variants.cl)
 
 # Suites that need a machine of their own are run only there.
-set(special "Seed/*:TinyMemory*:FaultyDevice*:NoPlatform*:DuplicatePlatform*")
+set(special "Seed/*:TinyMemory*:FaultyDevice*:NoPlatform*:DuplicatePlatform*:IntegratedGpu*")
 set(test $<TARGET_FILE:clutil_test>)
 
 clutil_add_test(loops.real COMMAND ${test} "--gtest_filter=-*Emulated*:${special}")
@@ -39,6 +42,8 @@ clutil_add_test(properties.emulated
 
 clutil_add_test(tiny_memory COMMAND ${emulate} ${machines}/faulty/tiny-memory.json -- ${test}
                 --gtest_filter=TinyMemory*)
+clutil_add_test(integrated_gpu COMMAND ${emulate} ${machines}/integrated.json -- ${test}
+                --gtest_filter=IntegratedGpu*)
 foreach(fault refuses hangs)
   clutil_add_test(device_${fault} COMMAND ${emulate} ${machines}/faulty/${fault}.json -- ${test}
                   --gtest_filter=FaultyDevice*)

@@ -11,6 +11,7 @@ add_executable(scheduler_test
   resident_test.cpp
   scheduler_test.cpp
   simulator_test.cpp
+  tuner_test.cpp
   width_test.cpp)
 clutil_configure(scheduler_test)
 target_compile_definitions(scheduler_test PRIVATE CLUTIL_TESTS_DIR="${PROJECT_SOURCE_DIR}/tests")

@@ -63,7 +63,7 @@ void Probe(const ProbeOptions& options) {
   if (options.output.empty() && std::filesystem::exists(output)) {
     throw Error("machine.json exists; name it with -o to replace it");
   }
-  const Runtime runtime({.trace = ""});
+  const Runtime runtime({.trace = "", .machine = ""});
   Table table("<>>>>>>><", {"device", "latency", "width", "GFLOP/s", "memory GB/s", "up", "down",
                             "unpinned", "shared"});
   Json devices = Json::array();

@@ -31,6 +31,7 @@ function deviceRow(name, part) {
   return row(name, percentText(part.items, sum(series.devices, 'items')), countText(part.chunks),
              bytesText(part.bytes_up), bytesText(part.bytes_down),
              ...KINDS.map(kind => percentText(part.time[`${kind}_s`], series.total_s)),
+             [part.bound, part.way && `(${part.way})`].filter(Boolean).join(' '),
              stack(part.time, series.total_s));
 }
 

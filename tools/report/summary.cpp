@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clutil/src/readable.hpp"
+#include "scheduler/src/bottleneck.hpp"
 #include "tools/report/advice.hpp"
 #include "tools/text/terminal.hpp"
 
@@ -23,6 +24,20 @@ Table::Row WithShares(Table::Row row, const Series& series, const TimeSpent& tim
   return row;
 }
 
+// In the run of median time.
+std::string BoundOf(const Series& series, size_t device) {
+  detail::Bottleneck bottleneck;
+  for (const ChunkRecord& chunk : series.typical().chunks) {
+    if (chunk.device == device) bottleneck.Add(chunk);
+  }
+  return std::string(detail::BoundName(bottleneck.bound()));
+}
+
+// After the last run.
+const std::string& WayOf(const Series& series, size_t device) {
+  return series.runs.back()->devices[device].way;
+}
+
 std::string SeriesText(const Series& series) {
   const TracedLoop& loop = series.typical();
   std::string text = Printable(fmt::format("{} ({}): ", loop.name, loop.policy));
@@ -34,16 +49,22 @@ std::string SeriesText(const Series& series) {
 
   DevicePart all;
   for (const DevicePart& part : series.losses.devices) all.Add(part);
-  Table table("<>>>>>>>",
-              {"device", "items", "chunks", "work", "start", "transfers", "idle", "tail"});
+  Table table("<>>>>>>><", {"device", "items", "chunks", "work", "start", "transfers", "idle",
+                            "tail", "bound by"});
   for (size_t i = 0; i < loop.devices.size(); ++i) {
     const DevicePart& part = series.losses.devices[i];
     if (part.chunks == 0) continue;
-    table.Add(WithShares(
+    Table::Row row = WithShares(
         {loop.devices[i].name, PercentText(part.items / all.items), CountText(part.chunks)}, series,
-        part.time));
+        part.time);
+    row.push_back(BoundOf(series, i));
+    if (!WayOf(series, i).empty()) row.back() += fmt::format(" ({})", WayOf(series, i));
+    table.Add(row);
   }
-  table.Add(WithShares({"all, by speed", "", CountText(all.chunks)}, series, series.losses.time));
+  Table::Row sums =
+      WithShares({"all, by speed", "", CountText(all.chunks)}, series, series.losses.time);
+  sums.emplace_back();
+  table.Add(sums);
   text += table.Text("  ");
   for (const std::string& advice : Advise(series)) text += "  - " + Printable(advice) + '\n';
   return text;
@@ -82,6 +103,8 @@ Json SummaryJson(const Series& series) {
                        {"chunks", part.chunks},
                        {"bytes_up", part.bytes_up},
                        {"bytes_down", part.bytes_down},
+                       {"bound", BoundOf(series, i)},
+                       {"way", WayOf(series, i)},
                        {"time", TimeJson(part.time)}});
   }
   return {{"name", loop.name},

@@ -151,6 +151,7 @@ class Assembler {
     for (size_t i = 0; i < outcomes.size(); ++i) {
       TracedDevice& device = loop.devices[i];
       device.left_out = Text(outcomes[i], "left_out");
+      if (outcomes[i].contains("way")) device.way = Text(outcomes[i], "way");
       device.item = Seconds(Number(outcomes[i], "item_s"));
       for (const Json& cell : List(outcomes[i], "shape")) {
         device.shape.push_back(static_cast<float>(Amount(cell, "shape")));

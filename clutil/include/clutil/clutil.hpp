@@ -18,4 +18,5 @@
 #include "clutil/report.hpp"
 #include "clutil/runtime.hpp"
 #include "clutil/scheduler/policy.hpp"
+#include "clutil/variant.hpp"
 #include "clutil/view.hpp"

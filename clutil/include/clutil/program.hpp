@@ -12,9 +12,9 @@
 namespace clutil {
 namespace detail {
 
-class CompiledKernel;
 class CompiledProgram;
 struct Internals;
+class LogicalKernel;
 struct RuntimeState;
 
 }  // namespace detail
@@ -28,19 +28,24 @@ class Kernel {
 
   const std::string& name() const;
   /// A new `cl_kernel` of the unmodified source, for the caller to set up and enqueue. Its
-  /// work-item functions describe the caller's own launch, as in plain OpenCL.
+  /// work-item functions describe the caller's own launch, as in plain OpenCL. Of several
+  /// variants, it is the first that was built for the device.
   Handle<cl_kernel> CreateHandle(const Device& device) const;
+  /// A kernel with only this one of the variants that were given to `Runtime::Combine`. Throws
+  /// `Error`, listing them, if there is none of that name.
+  Kernel GetVariant(std::string_view name) const;
 
  private:
   friend class Program;
+  friend class Runtime;
   friend struct detail::Internals;
 
   Kernel(std::shared_ptr<detail::RuntimeState> runtime,
-         std::shared_ptr<const detail::CompiledKernel> kernel)
+         std::shared_ptr<const detail::LogicalKernel> kernel)
       : runtime_(std::move(runtime)), kernel_(std::move(kernel)) {}
 
   std::shared_ptr<detail::RuntimeState> runtime_;
-  std::shared_ptr<const detail::CompiledKernel> kernel_;
+  std::shared_ptr<const detail::LogicalKernel> kernel_;
 };
 
 /// A program built for all of a runtime's devices that can build it. Thread-safe; copies are cheap.
@@ -59,6 +64,7 @@ class Program {
 
  private:
   friend class Runtime;
+  friend struct detail::Internals;
 
   Program(std::shared_ptr<detail::RuntimeState> runtime,
           std::shared_ptr<const detail::CompiledProgram> program)

@@ -21,11 +21,15 @@ struct DeviceReport {
   uint64_t bytes_up = 0;
   uint64_t bytes_down = 0;
   std::string left_out;  ///< Why it ran nothing or was stopped early; otherwise empty.
+  Bound bound = Bound::kUnknown;
+  /// The best variant for it, as far as is known now. Empty unless the kernel is a combined one.
+  std::string variant;
+  std::string tuning;  ///< What else measurement has changed, in words, such as "groups of 64".
 };
 
 /// A device refused work, failed at it, or was far too late with it.
 struct Failure {
-  size_t device = 0;  ///< Position in `Runtime::devices`.
+  size_t device = 0;  ///< Position in `Report::devices`.
   Range indices;
   cl_int status = CL_SUCCESS;  ///< As in `Error`.
   std::string what;
@@ -36,10 +40,12 @@ struct Report {
   std::string name;  ///< The loop's, or else the kernel's.
   std::string policy;
   Seconds seconds{};
-  std::vector<DeviceReport> devices;  ///< In the order of `Runtime::devices`.
-  std::vector<Range> unfinished;      ///< The indices that a cancelled loop did not run.
-  std::vector<Failure> failures;      ///< In order, and at most 8 for each device.
-  std::vector<std::string> notes;     ///< Anything else worth knowing.
+  /// In the order of `Runtime::devices`. The host follows them if it runs a C++ variant with no
+  /// OpenCL CPU to stand for it.
+  std::vector<DeviceReport> devices;
+  std::vector<Range> unfinished;   ///< The indices that a cancelled loop did not run.
+  std::vector<Failure> failures;   ///< In order, and at most 8 for each device.
+  std::vector<std::string> notes;  ///< Anything else worth knowing.
 
   bool cancelled() const { return !unfinished.empty(); }
 };

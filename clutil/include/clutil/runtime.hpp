@@ -15,13 +15,14 @@
 #include "clutil/program.hpp"
 #include "clutil/report.hpp"
 #include "clutil/scheduler/policy.hpp"
+#include "clutil/variant.hpp"
 
 namespace clutil {
 
 /// An option that is set wins over the environment variable of the same meaning.
 struct RuntimeOptions {
-  /// `CLUTIL_DEVICES`. Separated by commas: `all`, `cpu`, `gpu`, `accelerator`, an index, or part
-  /// of the name of a device, vendor or platform.
+  /// `CLUTIL_DEVICES`. Separated by commas: `all`, `cpu`, `gpu`, `accelerator`, `host`, an index,
+  /// or part of the name of a device, vendor or platform.
   std::optional<std::string> devices{};
   /// `CLUTIL_DEVICE_EMBARGO`. Indices of devices not to use.
   std::optional<std::vector<size_t>> embargo{};
@@ -53,6 +54,11 @@ struct RuntimeOptions {
   /// Called for each entry of a report's `failures` as it happens, on the thread that called the
   /// loop. What it throws ends the loop.
   std::function<void(const Failure&)> on_failure{};
+  /// If false, a machine with no OpenCL device is no error, and runs the C++ variants of kernels.
+  bool require_opencl = true;
+  /// `CLUTIL_MACHINE`. A file from `clutil probe`, which guides loops that have no model yet. An
+  /// empty path reads none.
+  std::optional<std::filesystem::path> machine{};
 };
 
 /// Owns the devices, their workers and the caches. Thread-safe; copies share all of it.
@@ -75,6 +81,12 @@ class Runtime {
   /// Builds the source of the caller's own program or kernel, with its options, for all devices.
   Program Import(cl_program program) const;
   Kernel Import(cl_kernel kernel) const;
+
+  /// One kernel with several bodies. Each device starts with the first that it can run, and keeps
+  /// the one that proves fastest. `CLUTIL_CHECK` lets their floating-point results differ by the
+  /// relative `tolerance`. Throws `Error` unless all have the same parameters.
+  Kernel Combine(std::string name, const std::vector<Variant>& variants,
+                 double tolerance = 1e-4) const;
 
  private:
   friend struct detail::Internals;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "clutil/src/check/agreement.hpp"
 #include "clutil/src/check/experiment.hpp"
 #include "clutil/src/check/remedy.hpp"
 #include "clutil/src/launch/type_check.hpp"
@@ -17,17 +18,19 @@ constexpr int kConfirmations = 3;
 
 class Checker {
  public:
-  Checker(const Launch& launch, const Posting& posting)
-      : experiment_(launch, posting), specimens_(experiment_.specimens()) {}
+  Checker(const Launch& launch, const Posting& posting, const Target& target)
+      : experiment_(launch, posting, target), specimens_(experiment_.specimens()) {}
 
-  /// Returns false if the results vary by themselves, so that they could not be compared.
-  bool Run() {
+  const Experiment& experiment() const { return experiment_; }
+
+  /// Returns the results, unless they vary by themselves, so that they could not be compared.
+  std::optional<Snapshot> Run() {
     // Chunks first, from a short one on, so that a wild kernel is stopped before it gets far.
     for (size_t chunk = 0; chunk < experiment_.chunks().size(); ++chunk) CheckChunk(chunk);
-    const Snapshot together = RunTogether(experiment_.Initial());
+    Snapshot together = RunTogether(experiment_.Initial());
     CheckOutsAreWritten(together);
     if (experiment_.launch().whole_output() == nullptr) CheckSplit(together);
-    return !erratic_;
+    return erratic_ ? std::nullopt : std::optional(std::move(together));
   }
 
  private:
@@ -198,42 +201,79 @@ class Checker {
   bool erratic_ = false;
 };
 
-std::string NotChecked(const Launch& launch, const Error& cause) {
-  return fmt::format("kernel {} was not checked: {}", launch.kernel().name(), cause.what());
+std::string Subject(const Launch& launch, const Form& form) {
+  const LogicalKernel& kernel = launch.kernel();
+  return kernel.combined()
+             ? fmt::format("variant \"{}\" of kernel {}", form.variant().name, kernel.name())
+             : "kernel " + kernel.name();
 }
 
-std::string Examine(const Launch& launch, const Posting& posting) {
-  if (posting.indices.empty() || Checker(launch, posting).Run()) return {};
-  return fmt::format("kernel {} gives varying results, so only its writes were checked",
-                     launch.kernel().name());
+std::string NotChecked(const Launch& launch, const Form& form, std::string_view cause) {
+  return fmt::format("{} was not checked: {}", Subject(launch, form), cause);
+}
+
+// Compares the variant's results with the `first`, or makes them that.
+std::string Examine(const Launch& launch, const Posting& posting, const Target& target,
+                    std::optional<VariantResult>& first) {
+  if (posting.indices.empty()) return {};
+  Checker checker(launch, posting, target);
+  std::optional<Snapshot> contents;
+  try {
+    contents = checker.Run();
+  } catch (const Error& error) {
+    if (!launch.kernel().combined() || error.status() != CL_INVALID_ARG_VALUE) throw;
+    throw Error(fmt::format("{} (in variant \"{}\")", error.what(), target.form->variant().name),
+                error.status());
+  }
+  if (!contents) {
+    return Subject(launch, *target.form) +
+           " gives varying results, so only its writes were checked";
+  }
+  VariantResult result{target.form->variant().name, std::move(*contents)};
+  if (first) return CheckAgreement(checker.experiment(), *first, result);
+  first = std::move(result);
+  return {};
+}
+
+std::string CheckVariant(const Launch& launch, const Form& form, RuntimeState& runtime,
+                         std::optional<VariantResult>& first) {
+  std::string note = NotChecked(launch, form, "no device answers");
+  for (const bool cpu : {true, false}) {
+    for (size_t i = 0; i < launch.devices(); ++i) {
+      WorkerPool& pool = *runtime.pools[i];
+      if ((pool.device().info().type == DeviceType::kCpu) != cpu) continue;
+      if (!form.target(i).usable() || pool.health().Stuck()) continue;
+      try {
+        const WorkerPool::Lease worker = pool.Borrow();
+        return Examine(launch, {i, *worker, launch.loop().indices()}, form.target(i), first);
+      } catch (const DriverError& cause) {
+        note = NotChecked(launch, form, cause.what());
+      }
+    }
+  }
+  return note;
 }
 
 }  // namespace
 
 std::string CheckLaunch(const Launch& launch, const Posting& posting) {
+  const Target& target = *launch.FirstTarget(posting.device);
+  std::optional<VariantResult> result;
   try {
-    return Examine(launch, posting);
+    return Examine(launch, posting, target, result);
   } catch (const DriverError& cause) {
-    return NotChecked(launch, cause);
+    return NotChecked(launch, *target.form, cause.what());
   }
 }
 
-std::string CheckLoop(const Launch& launch, RuntimeState& runtime) {
-  std::string note =
-      fmt::format("kernel {} was not checked: no device answers", launch.kernel().name());
-  for (const bool cpu : {true, false}) {
-    for (const std::unique_ptr<WorkerPool>& pool : runtime.pools) {
-      if ((pool->device().info().type == DeviceType::kCpu) != cpu) continue;
-      if (!launch.target(pool->position()).usable() || pool->health().Stuck()) continue;
-      try {
-        const WorkerPool::Lease worker = pool->Borrow();
-        return Examine(launch, {pool->position(), *worker, launch.loop().indices()});
-      } catch (const DriverError& cause) {
-        note = NotChecked(launch, cause);
-      }
-    }
+std::vector<std::string> CheckLoop(const Launch& launch, RuntimeState& runtime) {
+  std::vector<std::string> notes;
+  std::optional<VariantResult> first;
+  for (const Form& form : launch.forms()) {
+    if (form.usable()) notes.push_back(CheckVariant(launch, form, runtime, first));
   }
-  return note;
+  std::erase(notes, "");
+  return notes;
 }
 
 }  // namespace clutil::detail

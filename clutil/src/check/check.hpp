@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "clutil/src/executor/bound_kernel.hpp"
 #include "clutil/src/runtime_state.hpp"
@@ -12,7 +13,8 @@ namespace clutil::detail {
 /// checked; empty if all was.
 std::string CheckLaunch(const Launch& launch, const Posting& posting);
 
-/// The same for the whole loop, on the first device that can, and on a CPU if possible.
-std::string CheckLoop(const Launch& launch, RuntimeState& runtime);
+/// The same for the whole loop and each variant, on the first device that can run it, and on a CPU
+/// if possible. It also throws if the variants' results differ.
+std::vector<std::string> CheckLoop(const Launch& launch, RuntimeState& runtime);
 
 }  // namespace clutil::detail

@@ -7,8 +7,8 @@ namespace {
 
 // The least possible at each end, where edges are guarded and one item shows in a sum. Between
 // them, cuts at odd places, which no tile or vector lines up with.
-std::vector<Range> CutAwkwardly(const Geometry& loop, Range indices) {
-  const uint64_t unit = loop.has_group() ? loop.grain : 1;
+std::vector<Range> CutAwkwardly(const Form& form, Range indices) {
+  const uint64_t unit = form.grid().has_group() ? form.grain() : form.tile();
   const uint64_t units = DivideRoundingUp(indices.size(), unit);
   std::vector<Range> chunks;
   uint64_t begin = indices.begin;
@@ -30,12 +30,12 @@ std::vector<Specimen> SpecimensOf(const Launch& launch) {
 
 }  // namespace
 
-Experiment::Experiment(const Launch& launch, const Posting& posting)
+Experiment::Experiment(const Launch& launch, const Posting& posting, const Target& target)
     : launch_(launch),
       indices_(posting.indices),
-      chunks_(CutAwkwardly(launch.loop(), indices_)),
+      chunks_(CutAwkwardly(*target.form, indices_)),
       specimens_(SpecimensOf(launch)),
-      sandbox_(launch, posting, specimens_),
+      sandbox_(launch, posting, target, specimens_),
       references_(chunks_.size()) {}
 
 const Snapshot& Experiment::Reference(size_t chunk) const {

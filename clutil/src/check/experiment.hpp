@@ -17,7 +17,7 @@ class Experiment {
     uint64_t byte;
   };
 
-  Experiment(const Launch& launch, const Posting& posting);
+  Experiment(const Launch& launch, const Posting& posting, const Target& target);
 
   const Launch& launch() const { return launch_; }
   Range indices() const { return indices_; }

@@ -8,8 +8,10 @@
 
 namespace clutil::detail {
 
-Sandbox::Sandbox(const Launch& launch, const Posting& posting, std::span<const Specimen> specimens)
-    : bound_(launch, posting) {
+Sandbox::Sandbox(const Launch& launch, const Posting& posting, const Target& target,
+                 std::span<const Specimen> specimens)
+    : bound_(launch, posting, target), specimens_(specimens) {
+  if (target.on_host()) return;
   const Device& device = bound_.pool().device();
   bound_.SetPlainArguments();
   if (bound_.writes_users_buffers()) {
@@ -32,6 +34,10 @@ Sandbox::Sandbox(const Launch& launch, const Posting& posting, std::span<const S
 }
 
 Snapshot Sandbox::Run(Snapshot contents, std::span<const Range> chunks) const {
+  if (bound_.target().on_host()) {
+    RunOnHost(contents, chunks);
+    return contents;
+  }
   Worker& worker = bound_.worker();
   cl_command_queue queue = worker.compute_queue();
   const auto copy_all = [&](std::string_view action, auto call) {
@@ -45,8 +51,7 @@ Snapshot Sandbox::Run(Snapshot contents, std::span<const Range> chunks) const {
     copy_all("upload", clEnqueueWriteBuffer);
     std::vector<Event> kernels;
     for (const Range chunk : chunks) {
-      for (const NdRange& grid :
-           CoverRange(bound_.launch().loop(), chunk, bound_.target().groups)) {
+      for (const NdRange& grid : bound_.target().form->Cover(chunk, bound_.target().groups)) {
         kernels.push_back(bound_.Enqueue(grid, {}));
       }
     }
@@ -58,6 +63,15 @@ Snapshot Sandbox::Run(Snapshot contents, std::span<const Range> chunks) const {
     throw;
   }
   return contents;
+}
+
+void Sandbox::RunOnHost(Snapshot& contents, std::span<const Range> chunks) const {
+  HostArguments arguments(bound_.launch());
+  for (size_t i = 0; i < specimens_.size(); ++i) {
+    arguments[specimens_[i].index()] = &contents[i][specimens_[i].proper().begin];
+  }
+  for (const Range chunk : chunks)
+    bound_.target().form->variant().host.call(chunk, arguments.data());
 }
 
 }  // namespace clutil::detail

@@ -15,7 +15,8 @@ using Snapshot = std::vector<Contents>;
 class Sandbox {
  public:
   /// Throws `DriverError` if the device has no room.
-  Sandbox(const Launch& launch, const Posting& posting, std::span<const Specimen> specimens);
+  Sandbox(const Launch& launch, const Posting& posting, const Target& target,
+          std::span<const Specimen> specimens);
 
   /// Runs the chunks one after the other, on the same buffers.
   Snapshot Run(Snapshot contents, std::span<const Range> chunks) const;
@@ -24,7 +25,10 @@ class Sandbox {
   }
 
  private:
+  void RunOnHost(Snapshot& contents, std::span<const Range> chunks) const;
+
   BoundKernel bound_;
+  std::span<const Specimen> specimens_;
   std::vector<Handle<cl_mem>> buffers_;
   std::vector<Handle<cl_mem>> arguments_;  // the same without their guard zones
 };

@@ -21,13 +21,6 @@ constexpr std::byte kSecondFilling{0x41};
 // Sums in another order differ by a rounding for each term at worst. Short ones get this many.
 constexpr uint64_t kLeastRoundings = 1024;
 
-template <class T>
-T Load(const Contents& contents, uint64_t at) {
-  T value;
-  std::memcpy(&value, &contents[at], sizeof value);
-  return value;
-}
-
 // Calls `visit` with a value of the type of a lane. The inside of a struct is not known.
 template <class Visit>
 void WithLane(const DataType& type, const Visit& visit) {
@@ -155,8 +148,7 @@ std::optional<uint64_t> Specimen::FindUnwritten(const Contents& first, const Con
       return std::all_of(&contents[at], &contents[at] + unit,
                          [&](std::byte byte) { return byte == filling; });
     };
-    const bool padding = three_lanes_ && (at - guard_) / unit % 4 == 3;
-    if (!padding && holds(first, kFirstFilling) && holds(second, kSecondFilling)) return at;
+    if (!IsPadding(at) && holds(first, kFirstFilling) && holds(second, kSecondFilling)) return at;
   }
   return std::nullopt;
 }

@@ -2,16 +2,24 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "clutil/src/launch/launch.hpp"
+#include "clutil/src/executor/bound_callable.hpp"
 
 namespace clutil::detail {
 
 /// The contents of a private buffer: an argument, between two guard zones.
-using Contents = std::vector<std::byte>;
+using Contents = AlignedBytes;
+
+template <class T>
+T Load(const Contents& contents, uint64_t at) {
+  T value;
+  std::memcpy(&value, &contents[at], sizeof value);
+  return value;
+}
 
 /// An array or reduction as the check handles it. Its ranges count bytes of its `Contents`.
 class Specimen {
@@ -29,6 +37,7 @@ class Specimen {
   bool written() const { return !array_ || array_->written(); }
   /// An `Out`, which starts with no data.
   bool blank() const { return array_ && !array_->read(); }
+  const DataType& type() const { return type_; }
   const Contents& initial() const { return initial_; }
 
   Range all() const { return {0, initial_.size()}; }
@@ -40,6 +49,10 @@ class Specimen {
   uint64_t elements() const { return proper().size() / type_.size; }
   /// Negative before the array.
   int64_t ElementAt(uint64_t byte) const;
+  /// Whether it is in the fourth lane of a vector of three.
+  bool IsPadding(uint64_t byte) const {
+    return three_lanes_ && (byte - guard_) / type_.lane_size % 4 == 3;
+  }
 
   void Corrupt(Contents& contents, Range bytes, Poison poison) const;
   /// Gives an `Out` other arbitrary contents than it has initially.

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <utility>
 
+#include "clutil/src/launch/ways.hpp"
 #include "clutil/src/memory/windows.hpp"
 
 namespace clutil::detail {
@@ -17,17 +18,51 @@ void Fold(const ReductionArgument& reduction, std::byte* into, const std::vector
 
 }  // namespace
 
-BoundKernel::BoundKernel(const Launch& launch, const Posting& posting)
-    : launch_(launch), target_(launch.target(posting.device)), posting_(posting) {}
+BoundKernel::BoundKernel(const Launch& launch, const Posting& posting, Target target)
+    : launch_(launch),
+      posting_(posting),
+      target_(std::move(target)),
+      callable_(launch, posting.indices) {}
 
-BoundKernel::~BoundKernel() {
+BoundKernel::~BoundKernel() { GiveBackKernel(); }
+
+void BoundKernel::GiveBackKernel() {
   if (kernel_) target_.binary->GiveBack(*target_.entry, std::move(kernel_));
 }
 
+void BoundKernel::Use(const Target& target) {
+  const bool begun = opened_ || callable_.has_run();
+  if (begun && launch_.whole_output(/*or_scattered=*/true) && !SamePlacement(target, target_))
+    return;
+  GiveBackKernel();
+  target_ = target;
+  if (opened_ && !target.on_host()) opened_ = SamePlacement(target, *placed_for_);
+}
+
 void BoundKernel::Open(const Stopwatch& stopwatch, ChunkRecord& chunk) {
+  try {
+    SetPlainArguments();
+    if (!opened_) PlaceLasting(stopwatch, chunk);
+    for (const Lasting& lasting : lasting_) {
+      SetBuffer(lasting.array->index(), lasting.placement->buffer(), lasting.placement->start());
+    }
+  } catch (...) {
+    GiveBackKernel();
+    throw;
+  }
+  if (opened_) return;
+  // Unless it is a copy, what the kernel writes there is the array from now on.
+  for (const Lasting& lasting : lasting_) {
+    if (!lasting.placement->copied()) lasting.placement->Settle(true);
+    if (lasting.window && lasting.array->updated()) irreversible_ = true;
+  }
+  placed_for_ = target_;
+  opened_ = true;
+}
+
+void BoundKernel::PlaceLasting(const Stopwatch& stopwatch, ChunkRecord& chunk) {
   lasting_.clear();
   sliced_.clear();
-  SetPlainArguments();
   const auto exclusive = worker().Exclusive();
   Transfer upload(worker(), Transfer::Direction::kUp, stopwatch);
   try {
@@ -43,17 +78,31 @@ void BoundKernel::Open(const Stopwatch& stopwatch, ChunkRecord& chunk) {
   }
   PrepareSliced();
   chunk.bytes_up += upload.bytes();
-  for (const Lasting& lasting : lasting_) {
-    const Placement& placement = *lasting.placement;
-    SetBuffer(lasting.array->index(), placement.buffer(), placement.start());
-    chunk.bytes_down += placement.fetched();
+  for (const Lasting& lasting : lasting_) chunk.bytes_down += lasting.placement->fetched();
+}
+
+// A backup must stay free to be given up until it has won, so it claims first. Holding the tether
+// then keeps the loop from ending.
+std::exception_ptr BoundKernel::RunOnHost(Range indices, Ticket& ticket) {
+  ChunkRecord& chunk = ticket.chunk;
+  const Tether::Exposure exposure = posting_.backup ? nullptr : worker().tether().Expose();
+  chunk.bytes_down += callable_.Fetch(indices);
+  if (posting_.backup) ticket.claim(indices);
+  for (const SlicedArray& array : launch_.arrays()) array.ClaimOutput(array.Bytes(indices));
+
+  const uint32_t threads =
+      chunk.compute_units != 0 ? chunk.compute_units : pool().device().info().compute_units;
+  const auto begin = Clock::now();
+  const auto busy = pool().memory().host().CountCpuPiece();
+  std::exception_ptr thrown = callable_.Run(target_.form->variant().host, indices,
+                                            {pool().crew(), threads, posting_.repeatable});
+  if (thrown) return thrown;
+  Extend(chunk.kernel, ticket.stopwatch.StageOf({begin, Clock::now()}));
+  if (!posting_.backup) ticket.claim(indices);
+  for (size_t i = 0; i < launch_.arguments().size(); ++i) {
+    if (launch_.reduction(i) != nullptr) Accumulate(i, callable_.Share(i));
   }
-  // Unless it is a copy, what the kernel writes there is the array from now on.
-  for (const Lasting& lasting : lasting_) {
-    if (!lasting.placement->copied()) lasting.placement->Settle(true);
-    if (lasting.window && lasting.array->updated()) irreversible_ = true;
-  }
-  opened_ = true;
+  return nullptr;
 }
 
 void BoundKernel::PlaceWhole(const SlicedArray& array, bool alone, Transfer& upload) {
@@ -168,10 +217,12 @@ bool BoundKernel::SpoilOutputs() {
   return spoiled;
 }
 
-const Placement* BoundKernel::CopyToMerge(const SlicedArray& array) const {
+std::optional<ScatteredCopy> BoundKernel::CopyToMerge(const SlicedArray& array) const {
+  if (const std::byte* host = callable_.CopyToMerge(array))
+    return ScatteredCopy{&worker(), nullptr, host};
   const auto lasting = std::ranges::find(lasting_, &array, &Lasting::array);
-  return opened_ && lasting != lasting_.end() && lasting->merged ? lasting->placement.get()
-                                                                 : nullptr;
+  if (!opened_ || lasting == lasting_.end() || !lasting->merged) return std::nullopt;
+  return ScatteredCopy{&worker(), lasting->placement.get()};
 }
 
 void BoundKernel::SetPlainArguments() {
@@ -225,7 +276,7 @@ void BoundKernel::SetArgument(size_t index, size_t size, const void* value) cons
 }
 
 Event BoundKernel::Enqueue(NdRange grid, const Event& after) const {
-  launch_.encoding().Apply(grid);
+  target_.form->encoding().Apply(grid);
   return Event::Enqueue("run the kernel", after, clEnqueueNDRangeKernel, worker().compute_queue(),
                         kernel(), grid.dimensions, grid.offset.data(), grid.global.data(),
                         grid.local.data());

@@ -2,11 +2,15 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "clutil/src/executor/bound_callable.hpp"
+#include "clutil/src/executor/work.hpp"
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/placement.hpp"
+#include "clutil/src/memory/scatter.hpp"
 #include "clutil/src/memory/whole_cache.hpp"
 
 namespace clutil::detail {
@@ -19,6 +23,7 @@ struct Posting {
   Range home;                   ///< Most will lie within these; may be empty.
   WholeCache* cache = nullptr;  ///< For the launches of a body.
   bool backup = false;          ///< Its worker must stay free to be given up.
+  bool repeatable = false;      ///< The same split must give the same bits.
 };
 
 /// A launch's kernel on one device, with all that stays the same from chunk to chunk: its plain
@@ -31,26 +36,34 @@ class BoundKernel {
     std::shared_ptr<const Window> window;
   };
 
-  BoundKernel(const Launch& launch, const Posting& posting);
+  BoundKernel(const Launch& launch, const Posting& posting, Target target);
   BoundKernel(const BoundKernel&) = delete;
   BoundKernel& operator=(const BoundKernel&) = delete;
   ~BoundKernel();
 
+  /// Changes to another way, with no piece in flight. It may then have to be opened again. Does
+  /// nothing if that would lose whole outputs.
+  void Use(const Target& target);
   /// Sets all arguments but arrays and reductions.
   void SetPlainArguments();
   /// Does that, and places the lasting arrays. Adds the bytes moved to the first `chunk`.
   /// If it throws, it may be called again.
   void Open(const Stopwatch& stopwatch, ChunkRecord& chunk);
-  bool opened() const { return opened_; }
+  /// Whether it needs no `Open`, as C++ never does.
+  bool ready() const { return target_.on_host() || (opened_ && kernel_); }
+  /// Runs a C++ variant on some indices of the ticket's chunk, and claims them. Returns what the
+  /// user's function threw.
+  std::exception_ptr RunOnHost(Range indices, Ticket& ticket);
   /// Brings whole outputs home, except those to be merged. Returns the bytes moved.
   uint64_t ReturnOutputs(const Stopwatch& stopwatch);
   /// Folds this device's share of each reduction into its array.
   void FoldShares() const;
-  /// This device's copy of a `Scattered` array that other devices write too; otherwise null.
-  const Placement* CopyToMerge(const SlicedArray& array) const;
+  /// This device's copy of a `Scattered` array that other devices write too; otherwise nothing.
+  std::optional<ScatteredCopy> CopyToMerge(const SlicedArray& array) const;
 
   const Launch& launch() const { return launch_; }
-  const Launch::Target& target() const { return target_; }
+  size_t device() const { return posting_.device; }
+  const Target& target() const { return target_; }
   Worker& worker() const { return posting_.worker; }
   WorkerPool& pool() const { return worker().pool(); }
   cl_kernel kernel() const { return kernel_.get(); }
@@ -74,7 +87,7 @@ class BoundKernel {
   /// A kernel has failed. Returns whether that spoils a whole output which it also reads.
   bool SpoilOutputs();
   /// Whether it has changed any data that the kernel reads, other than in a copy.
-  bool irreversible() const { return irreversible_; }
+  bool irreversible() const { return irreversible_ || callable_.irreversible(); }
   /// Whether the kernel may write to a `PerDevice` buffer or image.
   bool writes_users_buffers() const { return writes_users_buffers_; }
 
@@ -87,6 +100,8 @@ class BoundKernel {
     std::shared_ptr<const Placement> placement;
   };
 
+  void GiveBackKernel();
+  void PlaceLasting(const Stopwatch& stopwatch, ChunkRecord& chunk);
   void SetOwnArgument(size_t index, const PerDeviceArgument& argument);
   void SetArgument(size_t index, size_t size, const void* value) const;
   void PlaceWhole(const SlicedArray& array, bool alone, Transfer& upload);
@@ -94,8 +109,10 @@ class BoundKernel {
   bool PlaceAroundHalos(const SlicedArray& array);
 
   const Launch& launch_;
-  const Launch::Target& target_;
   Posting posting_;
+  Target target_;
+  std::optional<Target> placed_for_;  // the way that the lasting arrays suit
+  BoundCallable callable_;
   Handle<cl_kernel> kernel_;
   std::vector<Sliced> sliced_;
   std::vector<Lasting> lasting_;

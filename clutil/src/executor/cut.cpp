@@ -83,7 +83,7 @@ Cut CutPiece(const BoundKernel& bound, Range rest, uint64_t most_moved) {
   const uint64_t wieldy = std::min(kPieceBytes, memory.staging_window() / 2);
   const uint64_t filling = bound.pool().device().info().compute_units * kLeastItemsPerComputeUnit /
                            loop.items_per_index();
-  const uint64_t preferred = PreferredGrain(loop, bound.target().groups);
+  const uint64_t preferred = bound.target().form->BestGrain(loop.grain, bound.target().groups);
   const auto should_halve = [&] {
     // A smaller piece saves nothing in a buffer of full size, or in one that is mostly rounding.
     const bool crowded = bound.target().entry->sliced && needs.allocated > room / kPipelineDepth &&

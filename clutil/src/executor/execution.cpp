@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace clutil::detail {
@@ -26,7 +27,10 @@ void Execution::Fail(std::exception_ptr error) {
 }
 
 Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
-    : runtime_(runtime), plan_(plan), work_(work), lanes_(2 * runtime.devices.size()) {}
+    : runtime_(runtime),
+      plan_(plan),
+      work_(work),
+      lanes_(2 * (plan.with_host ? runtime.pools.size() : runtime.devices.size())) {}
 
 Report Execution::Run() {
   const auto end_trace = [&](std::string error) {
@@ -50,6 +54,7 @@ void Execution::Perform() {
   const AnyPolicy& policy = settings.policy ? *settings.policy : runtime_.settings.policy;
   report_.name = settings.name.empty() ? plan_.name : settings.name;
   report_.policy = policy.name();
+  report_.notes = plan_.notes;
   if (plan_.geometry.empty()) {
     DescribeLoop();
     return;
@@ -83,10 +88,11 @@ LoopState Execution::DescribeLoop() {
                  settings.deadline != Seconds::max(),
       .resident = plan_.resident,
   };
-  loop.devices.reserve(runtime_.pools.size());
+  const std::span pools(runtime_.pools.data(), lanes_.size() / 2);
+  loop.devices.reserve(pools.size());
   report_.devices.clear();
-  report_.devices.reserve(runtime_.pools.size());
-  for (const std::unique_ptr<WorkerPool>& pool : runtime_.pools) {
+  report_.devices.reserve(pools.size());
+  for (const std::unique_ptr<WorkerPool>& pool : pools) {
     const DeviceInfo& info = pool->device().info();
     DeviceState device{
         .name = info.name,
@@ -96,6 +102,10 @@ LoopState Execution::DescribeLoop() {
         .compute_units = info.compute_units,
         .grain = loop.grain,
     };
+    if (const SimulatedDevice* probed = runtime_.probed[pool->position()]) {
+      device.width = probed->width;
+      device.speed = probed->items_per_second;
+    }
     std::string left_out = work_.Admit(pool->position(), device);
     if (left_out.empty()) left_out = lanes_[pool->position()].why_dropped;
     device.usable = left_out.empty();
@@ -111,7 +121,9 @@ void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* 
   if (runtime_.tracer && !trace_) {
     trace_.emplace(*runtime_.tracer, report_, loop, plan_.stopwatch.Moment({}));
   }
-  scheduler_.emplace(std::move(loop), policy.Make(), prior);
+  std::unique_ptr<Policy> made = policy.Make();
+  work_.Recall(loop, prior, HasRepeatableSplit(*made));
+  scheduler_.emplace(std::move(loop), std::move(made), prior);
   ledger_.emplace(*scheduler_, runtime_.settings.patience);
   indices_done_ = 0;
   confined_ = false;
@@ -260,6 +272,8 @@ void Execution::Record(size_t lane, ChunkRecord chunk) {
   device.busy += chunk.kernel.busy;
   device.bytes_up += chunk.bytes_up;
   device.bytes_down += chunk.bytes_down;
+  lanes_[chunk.device].bottleneck.Add(chunk);
+  device.bound = lanes_[chunk.device].bottleneck.bound();
   runtime_.pools[chunk.device]->health().Succeeded();
   if (trace_) trace_->Add(chunk);
   ledger_->Finish(lane, chunk);
@@ -276,6 +290,7 @@ void Execution::Conclude(const std::string& model_key) {
   const bool stored = runtime_.models.Keeps(model_key);
   std::optional<LoopModel> model = stored || trace_ ? scheduler_->Learned() : std::nullopt;
   if (model && trace_) trace_->Learn(scheduler_->loop(), *model);
+  if (stored) work_.Learn(scheduler_->loop(), model);
   if (!model || !stored) return;
   model->loop = report_.name;
   runtime_.models.Put(model_key, std::move(*model));

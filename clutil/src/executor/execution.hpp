@@ -14,6 +14,7 @@
 #include "clutil/src/launch/geometry.hpp"
 #include "clutil/src/runtime_state.hpp"
 #include "clutil/src/trace/loop_trace.hpp"
+#include "scheduler/src/bottleneck.hpp"
 #include "scheduler/src/ledger.hpp"
 
 namespace clutil::detail {
@@ -27,6 +28,8 @@ struct LoopPlan {
   std::string model_key;       ///< The same for the model. Empty if such a loop has none.
   bool resident = false;       ///< As in `LoopState`.
   std::string why_one_device;  ///< Unless empty, only the fastest device runs, for this reason.
+  bool with_host = false;      ///< The host takes part, if the runtime has a place for it.
+  std::vector<std::string> notes{};  ///< For the report.
 };
 
 /// One run of a loop. Whichever thread finishes a chunk also hands out the next ones, so that no
@@ -48,6 +51,7 @@ class Execution {
     Seconds last_fault = Seconds::min();
     std::vector<Range> abandoned;  // what it may still be running, once given up
     std::string why_dropped;
+    Bottleneck bottleneck;
   };
 
   // execution.cpp: handing out chunks and taking them back.

@@ -12,12 +12,11 @@ Piece::Piece(BoundKernel& bound, const Cut& cut, const Stopwatch& stopwatch)
       upload_(bound.worker(), Transfer::Direction::kUp, stopwatch),
       download_(bound.worker(), Transfer::Direction::kDownAtOnce, stopwatch) {
   bound.worker().tether().Await([&] { grant_ = bound.pool().memory().budget().Admit(cut.needs); });
-  CountOnCpu(1);
+  if (bound.target().groups.cpu) on_cpu_ = bound.pool().memory().host().CountCpuPiece();
 }
 
 Piece::~Piece() {
   if (!idle_) Abort();
-  CountOnCpu(-1);
 }
 
 Piece::Damage Piece::Abort() noexcept {
@@ -30,11 +29,6 @@ Piece::Damage Piece::Abort() noexcept {
     damage.uncertain |= placement.array().updated() && !placement.in_window();
   }
   return damage;
-}
-
-void Piece::CountOnCpu(int pieces) const {
-  WorkerPool& pool = bound_.pool();
-  if (pool.device().info().type == DeviceType::kCpu) pool.memory().host().cpu_pieces += pieces;
 }
 
 void Piece::Start() {
@@ -78,7 +72,7 @@ void Piece::PlacePartials() {
 
 void Piece::LaunchKernels() {
   const Event uploaded = upload_.Flush();
-  const auto grids = CoverRange(bound_.launch().loop(), cut_.indices, bound_.target().groups);
+  const Launches grids = bound_.target().form->Cover(cut_.indices, bound_.target().groups);
   bound_.worker().tether().Await([&] {
     for (const NdRange& grid : grids) kernels_.push_back(bound_.Enqueue(grid, uploaded));
     Flush(bound_.worker().compute_queue());

@@ -45,7 +45,6 @@ class Piece {
     std::vector<std::byte> result;
   };
 
-  void CountOnCpu(int pieces) const;
   Placement Place(const BoundKernel::Sliced& sliced);
   void PlaceArrays();
   void PlacePartials();
@@ -56,6 +55,7 @@ class Piece {
   Cut cut_;
   const Stopwatch& stopwatch_;
   Budget::Grant grant_;
+  SharedHost::CpuPiece on_cpu_;
   Transfer upload_;
   Transfer download_;
   std::vector<Placement> placements_;

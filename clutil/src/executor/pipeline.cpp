@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "clutil/src/executor/cut.hpp"
+#include "clutil/src/launch/ways.hpp"
 
 namespace clutil::detail {
 
@@ -14,11 +15,15 @@ struct Pipeline::Passage {
   Mishap mishap;
 };
 
+Pipeline::Pipeline(const Launch& launch, const Posting& posting, Tuner tuner)
+    : tuner_(std::move(tuner)),
+      way_(tuner_.tuning().best),
+      bound_(launch, posting, TargetFor(launch, posting.device, way_).value()) {}
+
 void Pipeline::Submit(Ticket ticket) noexcept {
   const Range indices = ticket.chunk.range;
   const auto passage = std::make_shared<Passage>(Passage{std::move(ticket), indices});
   try {
-    if (!bound_.opened()) Open(*passage);
     Feed(passage);
   } catch (...) {
     NoteFailure(*passage, nullptr);
@@ -30,17 +35,46 @@ void Pipeline::Submit(Ticket ticket) noexcept {
   });
 }
 
-void Pipeline::Open(Passage& passage) {
-  Ticket& ticket = passage.ticket;
-  const Seconds start = ticket.stopwatch.Now();
-  bound_.Open(ticket.stopwatch, ticket.chunk);
-  ticket.chunk.setup = ticket.stopwatch.Now() - start;
+void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
+  for (Range rest = passage->indices; !rest.empty();) {
+    std::unique_lock lock(mutex_);
+    if (passage->mishap.any() || bound_.worker().tether().cut()) return;
+    const Leg leg = tuner_.Next(passage->indices, rest);
+    lock.unlock();
+    rest.begin = leg.indices.end;
+    if ((leg.timed || leg.way != way_) && !AwaitRoom(*passage, 1)) return;
+    const auto begin = Clock::now();
+    Prepare(passage->ticket, leg.way);
+    bound_.target().on_host() ? RunOnHost(*passage, leg.indices) : FeedPieces(passage, leg.indices);
+    if (!leg.timed || !AwaitRoom(*passage, 1)) continue;
+    lock.lock();
+    tuner_.EndLeg(Clock::now() - begin);
+  }
 }
 
-void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
+void Pipeline::Prepare(Ticket& ticket, const Way& way) {
+  if (way != way_) {
+    bound_.Use(TargetFor(bound_.launch(), bound_.device(), way).value());
+    way_ = way;
+  }
+  if (bound_.ready()) return;
+  const Seconds start = ticket.stopwatch.Now();
+  bound_.Open(ticket.stopwatch, ticket.chunk);
+  ticket.chunk.setup += ticket.stopwatch.Now() - start;
+}
+
+void Pipeline::RunOnHost(Passage& passage, Range indices) {
+  const Seconds before = passage.ticket.chunk.kernel.busy;
+  std::exception_ptr thrown = bound_.RunOnHost(indices, passage.ticket);
+  const std::scoped_lock lock(mutex_);
+  if (!thrown) tuner_.Ran(indices, passage.ticket.chunk.kernel.busy - before);
+  passage.mishap.thrown = std::move(thrown);
+}
+
+void Pipeline::FeedPieces(const std::shared_ptr<Passage>& passage, Range indices) {
   Worker& worker = bound_.worker();
   worker.UseComputeUnits(passage->ticket.chunk.compute_units);
-  for (Range rest = passage->indices; !rest.empty() && AwaitRoom(*passage);) {
+  for (Range rest = indices; !rest.empty() && AwaitRoom(*passage, kPipelineDepth);) {
     const Cut cut = CutPiece(bound_, rest, limit_.bytes());
     rest.begin = cut.indices.end;
     const auto exclusive = worker.Exclusive();
@@ -50,7 +84,7 @@ void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
     } catch (...) {
       return NoteFailure(*passage, piece.get());
     }
-    const bool alone = passage->ticket.wait_here && cut.indices == passage->indices;
+    const bool alone = passage->ticket.wait_here && cut.indices == indices && !passage->handed_over;
     if (alone || exclusive) {
       Finish(*passage, *piece);
       continue;
@@ -64,12 +98,12 @@ void Pipeline::Feed(const std::shared_ptr<Passage>& passage) {
   }
 }
 
-// Returns whether the chunk is still worth feeding.
-bool Pipeline::AwaitRoom(const Passage& passage) {
+// Waits until fewer than `depth` pieces are in flight. Returns whether the chunk is worth feeding.
+bool Pipeline::AwaitRoom(const Passage& passage, size_t depth) {
   bool failed = false;
   bound_.worker().tether().Await([&] {
     std::unique_lock lock(mutex_);
-    collected_.wait(lock, [&] { return in_flight_ < kPipelineDepth; });
+    collected_.wait(lock, [&] { return in_flight_ < depth; });
     failed = passage.mishap.any();
   });
   return !failed;
@@ -89,8 +123,11 @@ void Pipeline::Finish(Passage& passage, Piece& piece) {
   try {
     piece.Await();
     passage.ticket.claim(piece.cut().indices);
+    const Seconds before = passage.ticket.chunk.kernel.busy;
     piece.Commit(passage.ticket.chunk, idle_since_);
     limit_.Succeeded();
+    const std::scoped_lock lock(mutex_);
+    tuner_.Ran(piece.cut().indices, passage.ticket.chunk.kernel.busy - before);
   } catch (...) {
     NoteFailure(passage, &piece);
   }

@@ -13,6 +13,7 @@
 #include "clutil/scheduler/policy.hpp"
 #include "clutil/src/executor/stopwatch.hpp"
 #include "clutil/src/executor/worker.hpp"
+#include "scheduler/src/model.hpp"
 
 namespace clutil::detail {
 
@@ -62,6 +63,9 @@ class Work {
 
   /// Sets what a device's state owes to the work, or returns why it cannot take part.
   virtual std::string Admit(size_t device, DeviceState& state) const = 0;
+  /// Called before the policy starts, with what earlier loops learned, if anything. If the policy
+  /// has a `repeatable` split, nothing may be tried out.
+  virtual void Recall(LoopState& /*loop*/, const LoopModel* /*prior*/, bool /*repeatable*/) {}
   virtual Stake StakeOf(size_t device) const = 0;
   /// Whether a loop of a single chunk may be run by the thread that called it.
   virtual bool RunsOnCaller() const = 0;
@@ -81,6 +85,8 @@ class Work {
   virtual bool Repeatable() const { return false; }
   /// Drops all that was made for the workers, and with it any results that were not gathered.
   virtual void Reset() = 0;
+  /// Adds what it has learned itself to the policy's model, or to the prior if there is none.
+  virtual void Learn(const LoopState& /*loop*/, std::optional<LoopModel>& /*model*/) {}
 };
 
 }  // namespace clutil::detail

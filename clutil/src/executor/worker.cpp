@@ -4,23 +4,29 @@
 
 #include "devices/src/calls.hpp"
 #include "devices/src/event.hpp"
+#include "devices/src/host_device.hpp"
 
 namespace clutil::detail {
 namespace {
 
 bool CanDivide(const Device& device, const Quirks& quirks) {
+  if (HostDevice::Is(device)) return device.info().compute_units > 1;
   return quirks.borrows_sub_devices && device.info().compute_units > 1 &&
          Query<cl_uint>(clGetDeviceInfo, device.id(), CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1 &&
          Query<cl_device_id>(clGetDeviceInfo, device.id(), CL_DEVICE_PARENT_DEVICE) == nullptr;
+}
+
+Queue QueueOn(const Device& device) {
+  return HostDevice::Is(device) ? Queue(nullptr) : Queue(device);
 }
 
 }  // namespace
 
 Worker::Worker(WorkerPool& pool)
     : pool_(pool),
-      upload_(pool.device()),
-      download_(pool.device()),
-      compute_queues_{{0, Queue(pool.device())}},
+      upload_(QueueOn(pool.device())),
+      download_(QueueOn(pool.device())),
+      compute_queues_{{0, QueueOn(pool.device())}},
       compute_(compute_queues_.at(0).get()) {}
 
 void Worker::UseComputeUnits(uint32_t count) {
@@ -39,7 +45,7 @@ void Worker::Await(const Event& event) {
 void Worker::Quiesce() noexcept {
   tether_.Slacken([&] {
     for (cl_command_queue queue : {upload_queue(), compute_queue(), download_queue()}) {
-      FinishWhateverFailed(queue);
+      if (queue != nullptr) FinishWhateverFailed(queue);
     }
   });
 }

@@ -10,6 +10,7 @@
 #include "clutil/devices/device.hpp"
 #include "clutil/devices/queue.hpp"
 
+#include "clutil/src/executor/crew.hpp"
 #include "clutil/src/executor/health.hpp"
 #include "clutil/src/executor/task_thread.hpp"
 #include "clutil/src/executor/tether.hpp"
@@ -78,6 +79,8 @@ class WorkerPool {
   bool shares_memory() const { return device_.info().shares_host_memory; }
   bool divisible() const { return divisible_; }
   DeviceMemory& memory() { return memory_; }
+  /// Runs C++ variants on a CPU.
+  Crew& crew() { return crew_; }
   Health& health() { return health_; }
 
   Lease Borrow(bool isolated = false);
@@ -100,6 +103,7 @@ class WorkerPool {
   size_t position_;
   std::shared_ptr<SharedHost> host_;  // a pool may have to outlive its runtime
   DeviceMemory memory_;
+  Crew crew_;
   std::recursive_mutex exclusive_;
   std::mutex mutex_;
   std::map<uint32_t, std::unique_ptr<_cl_device_id, ReleaseDevice>> sub_devices_;

@@ -10,13 +10,9 @@
 namespace clutil::detail {
 namespace {
 
-// The size of the widest OpenCL type. A slice keeps its place within such a unit, so that a kernel
-// which casts its pointer finds it aligned as in a buffer of the whole array.
-constexpr uint64_t kBufferAlignment = 128;
-
-std::string WhyGroupUnfit(const Launch& launch, size_t position, const DeviceInfo& device) {
-  const Geometry& loop = launch.loop();
-  const GroupLimits& limits = launch.target(position).groups;
+std::string WhyGroupUnfit(const Launch& launch, const Target& target, const DeviceInfo& device) {
+  const Geometry& loop = target.form->grid();
+  const GroupLimits& limits = target.groups;
   if (loop.has_group() && !limits.Allow(loop.group)) {
     return fmt::format(
         "a work-group of {} is too large; choose a WorkGroup of at most {} "
@@ -24,7 +20,7 @@ std::string WhyGroupUnfit(const Launch& launch, size_t position, const DeviceInf
         fmt::join(std::span(loop.group).first(loop.dimensions), " x "), limits.size,
         fmt::join(limits.extent, " x "));
   }
-  uint64_t local_bytes = launch.signature().local_bytes;
+  uint64_t local_bytes = target.form->signature().local_bytes;
   for (const Argument& argument : launch.arguments()) {
     if (const auto* local = std::get_if<LocalArgument>(&argument)) {
       local_bytes = SaturatedSum(local_bytes, SaturatedProduct(local->count, local->type.size));
@@ -42,8 +38,8 @@ std::string WhyGroupUnfit(const Launch& launch, size_t position, const DeviceInf
   return {};
 }
 
-std::string WhyMemoryUnfit(const Launch& launch, size_t position, const DeviceInfo& device) {
-  const Launch::Target& target = launch.target(position);
+std::string WhyMemoryUnfit(const Launch& launch, const Target& target, size_t position) {
+  const DeviceInfo& device = launch.device(position).info();
   const Range all = launch.loop().indices();
   const Range smallest{all.begin, std::min(all.end, all.begin + launch.loop().grain)};
   uint64_t total = 0;
@@ -73,13 +69,12 @@ std::string WhyMemoryUnfit(const Launch& launch, size_t position, const DeviceIn
 
 }  // namespace
 
-std::string WhyUnfit(const Launch& launch, size_t device) {
-  const DeviceInfo& info = launch.kernel().program().devices()[device].info();
-  std::string reason = WhyGroupUnfit(launch, device, info);
-  return reason.empty() && !launch.loop().empty() ? WhyMemoryUnfit(launch, device, info) : reason;
+std::string WhyUnfit(const Launch& launch, const Target& target, size_t device) {
+  std::string reason = WhyGroupUnfit(launch, target, launch.device(device).info());
+  return reason.empty() && !launch.loop().empty() ? WhyMemoryUnfit(launch, target, device) : reason;
 }
 
-Range BufferSpan(const SlicedArray& array, Range slice, const Launch::Target& target) {
+Range BufferSpan(const SlicedArray& array, Range slice, const Target& target) {
   if (!target.entry->sliced) return {0, array.extent().end};
   return slice.empty() ? Range{} : Range{RoundDown(slice.begin, kBufferAlignment), slice.end};
 }

@@ -41,12 +41,6 @@ struct Geometry {
   uint64_t Padded(uint32_t dimension) const;
 };
 
-constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) {
-  return DivideRoundingUp(value, unit) * unit;
-}
-
-constexpr uint64_t RoundDown(uint64_t value, uint64_t unit) { return value - value % unit; }
-
 /// Arithmetic that stops at the largest value, which no array or device is large enough for.
 constexpr uint64_t SaturatedSum(uint64_t a, uint64_t b) {
   return a > UINT64_MAX - b ? UINT64_MAX : a + b;

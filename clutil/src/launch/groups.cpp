@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
 
 namespace clutil::detail {
 namespace {
@@ -18,6 +19,17 @@ constexpr uint64_t kCpuGroup = 512;
 constexpr uint64_t kLargeCpuLaunch = 65536;
 // Beside this many items, a second launch for the remainder is too short to matter on a GPU.
 constexpr uint64_t kLargeGpuLaunch = uint64_t{1} << 20;
+// With fewer groups for each compute unit, the last ones leave much of the device idle.
+constexpr uint64_t kGroupsPerUnit = 4;
+
+using Shape = std::array<uint32_t, 2>;
+// On a CPU large groups save overhead, and small ones balance dear items. Square, tall or wide
+// blocks keep in the cache what neighbours share.
+constexpr Shape kCpuLines[] = {{4096, 1}, {64, 1}};
+constexpr Shape kCpuBlocks[] = {{16, 16}, {4, 32}, {64, 4}, {32, 1}, {4096, 1}};
+// On a GPU the best size depends on a kernel's registers, and the best shape on its reuse of data.
+constexpr Shape kGpuLines[] = {{128, 1}, {512, 1}, {64, 1}, {1024, 1}};
+constexpr Shape kGpuBlocks[] = {{32, 8}, {16, 16}, {64, 2}, {32, 32}};
 
 uint64_t BestSize(const GroupLimits& limits) {
   return std::bit_floor(
@@ -53,6 +65,28 @@ void ChooseBlock(NdRange& launch, const GroupLimits& limits) {
   }
 }
 
+// What `limits.tuned` comes to in this loop; zeros if there is none, or the kernel cannot take it.
+Extent TunedGroup(const Geometry& loop, const GroupLimits& limits) {
+  Extent group{limits.tuned[0], loop.dimensions > 1 ? limits.tuned[1] : 1, 1};
+  if (loop.has_group() || loop.empty() || group[0] == 0 || group[1] == 0) return {};
+  for (uint32_t d = 0; d < loop.split(); ++d) group[d] = BestDivisor(loop.size[d], group[d]);
+  return limits.Allow(group) ? group : Extent{};
+}
+
+// The indices that give each compute unit enough such groups.
+uint64_t IndicesFor(const Geometry& loop, const Extent& group, const GroupLimits& limits) {
+  const uint64_t items = limits.compute_units * kGroupsPerUnit * group[0] * group[1] * group[2];
+  return RoundUp(DivideRoundingUp(items, loop.items_per_index()), group[loop.split()]);
+}
+
+NdRange Slab(const Geometry& loop, uint64_t first, uint64_t count) {
+  NdRange launch{loop.dimensions};
+  for (uint32_t d = 0; d < loop.split(); ++d) launch.global[d] = loop.Padded(d);
+  launch.offset[loop.split()] = first;
+  launch.global[loop.split()] = count;
+  return launch;
+}
+
 }  // namespace
 
 bool GroupLimits::Allow(const Extent& group) const {
@@ -68,33 +102,66 @@ Extent CommonGroup(const Geometry& loop, const GroupLimits& limits, uint64_t gra
 }
 
 uint64_t PreferredGrain(const Geometry& loop, const GroupLimits& limits) {
+  if (const uint64_t tuned = TunedGroup(loop, limits)[loop.split()])
+    return std::max(loop.grain, tuned);
   if (loop.has_group() || loop.dimensions > 1) return loop.grain;
   return std::max(loop.grain, BestSize(limits));
 }
 
-boost::container::static_vector<NdRange, 3> CoverRange(const Geometry& loop, Range indices,
-                                                       const GroupLimits& limits) {
-  boost::container::static_vector<NdRange, 3> launches;
-  if (loop.dimensions == 1 && !loop.has_group()) {
-    while (!indices.empty()) {
-      const uint64_t group = LineGroup(indices.size(), loop.grain, limits);
-      const uint64_t count = RoundDown(indices.size(), group);
-      launches.push_back({1, {indices.begin, 0, 0}, {count, 1, 1}, {group, 1, 1}});
-      indices.begin += count;
-    }
-    return launches;
+Launches CoverRange(const Geometry& loop, Range indices, const GroupLimits& limits) {
+  Launches launches;
+  const auto take = [&](uint64_t count, const Extent& group) {
+    NdRange& launch = launches.emplace_back(Slab(loop, indices.begin, count));
+    std::ranges::copy(group, launch.local.begin());
+    indices.begin += count;
+  };
+  const Extent tuned = TunedGroup(loop, limits);
+  if (tuned[0] != 0 && indices.size() >= IndicesFor(loop, tuned, limits)) {
+    take(RoundDown(indices.size(), tuned[loop.split()]), tuned);
   }
-  NdRange& launch = launches.emplace_back(NdRange{loop.dimensions});
-  for (uint32_t d = 0; d < loop.split(); ++d) launch.global[d] = loop.Padded(d);
-  launch.offset[loop.split()] = indices.begin;
-  launch.global[loop.split()] = indices.size();
-  if (loop.has_group()) {
-    launch.global[loop.split()] = RoundUp(indices.size(), loop.group[loop.split()]);
-    std::ranges::copy(loop.group, launch.local.begin());
-  } else {
-    ChooseBlock(launch, limits);
+  while (!indices.empty()) {
+    if (loop.has_group()) {
+      take(RoundUp(indices.size(), loop.group[loop.split()]), loop.group);
+    } else if (loop.dimensions == 1) {
+      const uint64_t group = LineGroup(indices.size(), loop.grain, limits);
+      take(RoundDown(indices.size(), group), {group, 1, 1});
+    } else {
+      take(indices.size(), {1, 1, 1});
+      ChooseBlock(launches.back(), limits);
+    }
   }
   return launches;
+}
+
+std::vector<Shape> GroupsToTry(const Geometry& loop, GroupLimits limits) {
+  if (loop.has_group()) return {};
+  const bool line = loop.dimensions == 1;
+  const std::span<const Shape> cpu = line ? std::span<const Shape>(kCpuLines) : kCpuBlocks;
+  limits.tuned = {};
+  const std::array<size_t, 3> usual = CoverRange(loop, loop.indices(), limits).front().local;
+  std::vector<Extent> seen{{}, {usual[0], usual[1], usual[2]}};
+  std::vector<Shape> shapes{{}};
+  for (const Shape& shape : limits.cpu ? cpu : line ? kGpuLines : kGpuBlocks) {
+    limits.tuned = shape;
+    const Extent group = TunedGroup(loop, limits);
+    if (std::ranges::count(seen, group) > 0 ||
+        IndicesFor(loop, group, limits) > loop.indices().size())
+      continue;
+    seen.push_back(group);
+    shapes.push_back(shape);
+  }
+  return shapes;
+}
+
+uint64_t FillingIndices(const Geometry& loop, const GroupLimits& limits) {
+  const Extent tuned = TunedGroup(loop, limits);
+  const Extent group = loop.has_group() ? loop.group
+                       : tuned[0] != 0  ? tuned
+                                        : Extent{BestSize(limits), 1, 1};
+  // A smaller launch on a CPU has other groups than the loop as a whole, and is compiled apart.
+  const bool large =
+      limits.cpu && loop.dimensions == 1 && !loop.has_group() && loop.size[0] >= kLargeCpuLaunch;
+  return std::max(IndicesFor(loop, group, limits), large ? kLargeCpuLaunch : 1);
 }
 
 }  // namespace clutil::detail

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -12,19 +13,6 @@
 namespace clutil::detail {
 namespace {
 
-// The line of a build log that says most, for a report's table.
-std::string_view FirstError(std::string_view log) {
-  const size_t error = log.find("error");
-  if (error != std::string_view::npos) log.remove_prefix(log.rfind('\n', error) + 1);
-  return log.substr(0, log.find('\n'));
-}
-
-bool NeedsFixedGroup(const Argument& argument) {
-  const auto* array = std::get_if<ArrayArgument>(&argument);
-  return std::holds_alternative<LocalArgument>(argument) ||
-         (array && array->pattern == ArrayArgument::Pattern::kPerGroup);
-}
-
 struct Footprint {
   size_t index;
   HostBytes host;
@@ -33,19 +21,19 @@ struct Footprint {
 
 }  // namespace
 
-Launch::Launch(std::shared_ptr<const CompiledKernel> kernel, const Geometry& loop,
-               std::vector<Argument> arguments, std::span<const uint64_t> capacities,
+Launch::Launch(std::shared_ptr<const LogicalKernel> kernel, const Geometry& loop,
+               std::vector<Argument> arguments, const RuntimeState& runtime,
                std::optional<size_t> only_device)
     : kernel_(std::move(kernel)),
       loop_(loop),
-      encoding_(kernel_->program().use(), loop),
       arguments_(std::move(arguments)),
-      capacities_(capacities),
-      builds_(kernel_->program().For(encoding_.options())) {
-  FindTargets(only_device);
+      pools_(runtime.pools.data(),
+             kernel_->has_host_variant() ? runtime.pools.size() : runtime.devices.size()),
+      capacities_(runtime.capacities) {
+  LayOut({kernel_->name(), loop, arguments_, pools_, only_device});
   RequireTarget();
   ChooseSignature();
-  FixGroup(only_device.has_value());
+  ChooseGrain();
 
   arrays_.reserve(arguments_.size());
   for (size_t i = 0; i < arguments_.size(); ++i) {
@@ -55,98 +43,55 @@ Launch::Launch(std::shared_ptr<const CompiledKernel> kernel, const Geometry& loo
   }
   CheckOverlaps();
 
-  for (size_t i = 0; i < targets_.size(); ++i) {
-    if (targets_[i].usable()) targets_[i].left_out = WhyUnfit(*this, i);
+  for (Form& form : forms_) {
+    for (size_t i = 0; i < devices(); ++i) {
+      Target& target = form.target(i);
+      if (target.usable() && !target.on_host()) target.left_out = WhyUnfit(*this, target, i);
+    }
   }
   RequireTarget();
 }
 
-void Launch::FindTargets(std::optional<size_t> only_device) {
-  targets_.resize(builds_->size());
-  for (size_t i = 0; i < targets_.size(); ++i) {
-    Target& target = targets_[i];
-    const CompiledProgram::Outcome& build = (*builds_)[i];
-    if (only_device && i != *only_device) {
-      target.left_out = "not this chunk's";
-    } else if (build.failure) {
-      target.left_out =
-          fmt::format("cannot build the program: {}", FirstError(build.failure->what()));
-    } else if (kernel_->signature(i) == nullptr) {
-      target.left_out = "its build of the program lacks the kernel";
-    } else {
-      const DeviceInfo& device = kernel_->program().devices()[i].info();
-      target.binary = build.binary.get();
-      target.entry = &target.binary->EntryFor(kernel_->name());
-      target.groups = {target.entry->max_group_size, device.max_group_extent,
-                       device.type == DeviceType::kCpu};
-    }
-  }
-}
-
-// Macros can give a kernel other types on another device, as `real` is where doubles are missing.
-void Launch::ChooseSignature() {
-  std::exception_ptr first_error;
-  for (size_t i = 0; i < targets_.size() && signature_ == nullptr; ++i) {
-    if (!targets_[i].usable()) continue;
+void Launch::LayOut(const Demand& demand) {
+  for (const KernelVariant& variant : kernel_->variants()) {
+    Form& form = forms_.emplace_back(variant, demand);
     try {
-      CheckTypes(*kernel_->signature(i), arguments_);
-      signature_ = kernel_->signature(i);
-    } catch (const Error&) {
-      if (!first_error) first_error = std::current_exception();
-    }
-  }
-  if (signature_ == nullptr) std::rethrow_exception(first_error);
-  for (size_t i = 0; i < targets_.size(); ++i) {
-    if (targets_[i].usable() && kernel_->signature(i) != signature_) {
-      targets_[i].left_out = "its build of the kernel has other parameters or another group size";
+      if (form.usable()) form.LayOut(demand);
+    } catch (const Error& error) {
+      if (!kernel_->combined()) throw;
+      form.LeaveOut(error.what());
     }
   }
 }
 
-void Launch::FixGroup(bool keep_grain) {
-  if (signature().required_group[0] != 0) UseRequiredGroup(keep_grain);
-  if (loop_.has_group()) return;
-
-  const auto needy = std::ranges::find_if(arguments_, NeedsFixedGroup);
-  if (needy != arguments_.end()) {
-    RejectArgument(signature(), static_cast<size_t>(needy - arguments_.begin()),
-                   "is sized by the work-group; fix its size with Loop::WorkGroup");
+// That of OpenCL C if there is one, as it has the parameters' names.
+void Launch::ChooseSignature() {
+  for (const bool opencl : {true, false}) {
+    for (Form& form : forms_) {
+      if (!form.usable() || (form.variant().compiled != nullptr) != opencl) continue;
+      if (signature_ == nullptr) {
+        signature_ = &form.signature();
+      } else if (const std::string how = FirstDifference(form.signature(), signature(), opencl);
+                 !how.empty()) {
+        form.LeaveOut(how);
+      }
+    }
   }
-  if (!kernel_->program().use().groups && signature().local_bytes == 0) return;
-
-  GroupLimits common;
-  for (const Target& target : targets_) {
-    if (!target.usable()) continue;
-    common.size = std::min(common.size, target.groups.size);
-    common.extent[0] = std::min(common.extent[0], target.groups.extent[0]);
-  }
-  loop_.group = CommonGroup(loop_, common, keep_grain ? loop_.grain : 0);
-  loop_.grain = loop_.group[loop_.split()];
 }
 
-void Launch::UseRequiredGroup(bool keep_grain) {
-  Extent required{};
-  std::ranges::copy(signature().required_group, required.begin());
-  const auto reject = [&](std::string_view problem) {
-    throw Error(fmt::format("kernel {0} has reqd_work_group_size({1}), {2}; use "
-                            "Loop::WorkGroup({1}), which rounds the loop up to whole groups",
-                            signature().name, fmt::join(required, ", "), problem),
-                CL_INVALID_WORK_GROUP_SIZE);
-  };
-  if (loop_.has_group()) {
-    if (loop_.group != required) reject("unlike the loop's");
-    return;
+void Launch::ChooseGrain() {
+  const bool grouped = loop_.has_group();
+  if (forms_.size() == 1 && forms_.front().grid().has_group()) loop_.grain = 1;
+  for (Form& form : forms_) {
+    if (!form.usable()) continue;
+    loop_.grain = std::lcm(loop_.grain, form.grain());
+    if (grouped || form.tile() != 1 || !form.grid().has_group()) continue;
+    // An argument that is `PerGroup` counts the groups of the first variant that has any.
+    if (!loop_.has_group()) loop_.group = form.grid().group;
+    const bool counted = std::ranges::any_of(arguments_, IsPerGroup);
+    if (counted && loop_.group != form.grid().group)
+      form.LeaveOut("its groups are not those of PerGroup");
   }
-  for (uint32_t d = 0; d < 3; ++d) {
-    if (loop_.size[d] % required[d] == 0) continue;
-    reject(fmt::format("which does not divide the loop of {}",
-                       fmt::join(std::span(loop_.size).first(loop_.dimensions), " x ")));
-  }
-  if (keep_grain && loop_.grain % required[loop_.split()] != 0) {
-    reject("which a body's chunks know nothing of");
-  }
-  loop_.group = required;
-  loop_.grain = required[loop_.split()];
 }
 
 void Launch::CheckOverlaps() const {
@@ -173,13 +118,48 @@ void Launch::CheckOverlaps() const {
 }
 
 void Launch::RequireTarget() const {
-  if (std::ranges::any_of(targets_, &Target::usable)) return;
+  if (std::ranges::any_of(forms_, &Form::usable)) return;
   std::string message = fmt::format("no device can run kernel {}:", kernel_->name());
-  for (size_t i = 0; i < targets_.size(); ++i) {
-    message += fmt::format("\n  {}: {}", kernel_->program().devices()[i].info().name,
-                           targets_[i].left_out);
+  if (devices() == 0) message += " it has no C++ variant, and the Runtime has no OpenCL device";
+  for (size_t i = 0; i < devices(); ++i) {
+    message += fmt::format("\n  {}: {}", device(i).info().name, WhyLeftOut(i));
   }
   throw Error(message);
+}
+
+const Target* Launch::FirstTarget(size_t device) const {
+  for (const Form& form : forms_) {
+    if (form.target(device).usable()) return &form.target(device);
+  }
+  return nullptr;
+}
+
+std::string Launch::WhyLeftOut(size_t device) const {
+  if (FirstTarget(device) != nullptr) return {};
+  if (!kernel_->combined()) {
+    const Target& target = forms_.front().target(device);
+    return target.meant ? target.left_out : "not this chunk's";
+  }
+  std::vector<std::string> reasons;
+  for (const Form& form : forms_) {
+    if (!form.target(device).meant) continue;
+    reasons.push_back(
+        fmt::format("variant \"{}\": {}", form.variant().name, form.target(device).left_out));
+  }
+  return reasons.empty() ? "no variant is for it" : fmt::format("{}", fmt::join(reasons, "; "));
+}
+
+std::vector<std::string> Launch::SkippedVariants() const {
+  std::vector<std::string> notes;
+  for (const Form& form : forms_) {
+    for (size_t i = 0; i < devices(); ++i) {
+      const Target& target = form.target(i);
+      if (target.usable() || !target.meant || FirstTarget(i) == nullptr) continue;
+      notes.push_back(fmt::format("{} skips variant \"{}\": {}", device(i).info().name,
+                                  form.variant().name, target.left_out));
+    }
+  }
+  return notes;
 }
 
 const SlicedArray* Launch::whole_output(bool or_scattered) const {

@@ -31,7 +31,7 @@ void JoinNeighbours(std::vector<Range>& ranges) {
 }  // namespace
 
 ArrayUses::ArrayUses(const Launch& launch, Range indices, const RuntimeState& runtime)
-    : loop_(launch.loop()) {
+    : loop_(launch.loop()), devices_(launch.devices()) {
   for (const SlicedArray& array : launch.arrays()) {
     ResidentArray* const resident = array.resident();
     if (resident == nullptr) continue;
@@ -56,6 +56,7 @@ std::vector<std::vector<Range>> ArrayUses::FindHomes() const {
   for (const ResidentArray* array : sliced_) {
     if (Homes homes = array->homes(); homes.since > latest.since) latest = std::move(homes);
   }
+  if (!latest.by_device.empty()) latest.by_device.resize(devices_);
   for (std::vector<Range>& ranges : latest.by_device) {
     for (Range& range : ranges) {
       range = {Translate(range.begin, latest.loop, loop_),

@@ -25,6 +25,7 @@ class ArrayUses {
 
  private:
   const Geometry& loop_;
+  size_t devices_;
   std::vector<std::shared_ptr<void>> uses_;
   std::vector<ResidentArray*> sliced_;
 };

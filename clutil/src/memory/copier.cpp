@@ -1,9 +1,8 @@
 #include "clutil/src/memory/copier.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-#include <memory>
-#include <system_error>
+
+#include "scheduler/src/regions.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -12,30 +11,6 @@ namespace {
 constexpr uint64_t kPartBytes = 512 << 10;
 // Shorter transfers say more about waking threads than about copying.
 constexpr uint64_t kLeastMeasuredBytes = 8 * kPartBytes;
-
-// Threads take parts as they come, so one that is slow to wake holds nobody up. It may wake only
-// after the copy has ended, so it shares ownership.
-struct Job {
-  Job(uint64_t total, const std::function<void(uint64_t, uint64_t)>& action)
-      : bytes(total), copy(action) {}
-
-  void Work() {
-    for (uint64_t at = 0; (at = next.fetch_add(kPartBytes)) < bytes;) {
-      const uint64_t count = std::min(kPartBytes, bytes - at);
-      copy(at, count);
-      const std::scoped_lock lock(mutex);
-      done += count;
-      if (done == bytes) finished.notify_one();
-    }
-  }
-
-  const uint64_t bytes;
-  const std::function<void(uint64_t, uint64_t)>& copy;
-  std::atomic<uint64_t> next = 0;
-  std::mutex mutex;
-  std::condition_variable finished;
-  uint64_t done = 0;
-};
 
 }  // namespace
 
@@ -52,21 +27,11 @@ size_t Copier::Allowed() const {
 void Copier::Run(uint64_t bytes, const std::function<void(uint64_t, uint64_t)>& copy) {
   std::unique_lock lock(mutex_);
   const size_t threads = std::min<size_t>(Allowed(), bytes / kPartBytes);
-  if (threads <= 1) {
-    lock.unlock();
-    return copy(0, bytes);
-  }
-  const auto job = std::make_shared<Job>(bytes, copy);
-  while (assistants_.size() < threads - 1) assistants_.emplace_back();
-  try {
-    for (size_t i = 0; i < threads - 1; ++i) assistants_[i].Post([job] { job->Work(); });
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
-  }
   lock.unlock();
-
-  job->Work();
-  std::unique_lock waiting(job->mutex);
-  job->finished.wait(waiting, [&] { return job->done == bytes; });
+  if (threads <= 1) return copy(0, bytes);
+  crew_.Run(threads, DivideRoundingUp(bytes, kPartBytes), [&](size_t part) {
+    copy(part * kPartBytes, std::min(kPartBytes, bytes - part * kPartBytes));
+  });
 }
 
 void Copier::Observe(uint64_t bytes, Seconds copying, Seconds on_link) {

@@ -2,11 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <mutex>
 
-#include "clutil/src/executor/task_thread.hpp"
+#include "clutil/src/executor/crew.hpp"
 #include "clutil/src/memory/copy_threads.hpp"
 
 namespace clutil::detail {
@@ -31,7 +30,7 @@ class Copier {
   size_t cores_;
   std::mutex mutex_;
   CopyThreads threads_;
-  std::deque<TaskThread> assistants_;
+  Crew crew_;
 };
 
 }  // namespace clutil::detail

@@ -21,6 +21,16 @@ class ResidentArray;
 struct SharedHost {
   Claims in_place;                  ///< The addresses that some device has a buffer around.
   std::atomic<int> cpu_pieces = 0;  ///< In flight on CPU devices.
+
+  struct Uncount {
+    void operator()(std::atomic<int>* count) const { --*count; }
+  };
+  using CpuPiece = std::unique_ptr<std::atomic<int>, Uncount>;
+  /// Counts one until the result is dropped.
+  CpuPiece CountCpuPiece() {
+    ++cpu_pieces;
+    return CpuPiece(&cpu_pieces);
+  }
 };
 
 /// All memory that the library has on one device, or has pinned for it. Thread-safe.

@@ -8,7 +8,7 @@ namespace {
 bool Wrappable(const Placement::Request& request) {
   const auto& [array, bytes, target, worker] = request;
   WorkerPool& pool = worker.pool();
-  return pool.shares_memory() && !worker.isolated() && array.usable_in_place() &&
+  return pool.shares_memory() && !worker.isolated() && !target.copied && array.usable_in_place() &&
          (target.entry->sliced || bytes.begin == 0) &&
          bytes.size() <= LargestBuffer(array.parameter(), pool.device().info());
 }

@@ -19,7 +19,7 @@ class Placement {
   struct Request {
     const SlicedArray& array;
     Range bytes;
-    const Launch::Target& target;
+    const Target& target;
     Worker& worker;
 
     WorkerPool& pool() const { return worker.pool(); }

@@ -39,6 +39,10 @@ void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> cop
     std::deque<Transfer> downloads;
     for (size_t i = 0; i < copies.size(); ++i) {
       downloads.emplace_back(*copies[i].worker, Transfer::Direction::kDown, stopwatch);
+      if (copies[i].placement == nullptr) {
+        std::copy_n(copies[i].host + offset, block.size(), after[i].data());
+        continue;
+      }
       OnDeviceOf(copies[i], [&] {
         downloads[i].Copy({after[i].data(), {0, block.size()}}, copies[i].placement->buffer(),
                           offset);
@@ -47,11 +51,12 @@ void MergeScattered(const SlicedArray& array, std::span<const ScatteredCopy> cop
     }
     block.PackInto(before.data());
     for (size_t i = 0; i < copies.size(); ++i) {
-      OnDeviceOf(copies[i], [&] { downloads[i].Complete(); });
+      if (copies[i].placement) OnDeviceOf(copies[i], [&] { downloads[i].Complete(); });
       if (i > 0) KeepChanges(before.data(), after[i].data(), after[0].data(), block.size());
     }
     block.UnpackFrom(after[0].data());
-    if (offset == 0) copies[0].placement->Settle(true);
+    if (offset == 0 && array.resident())
+      array.resident()->Written(ResidentArray::kHost, array.extent());
     changed = true;
   }
 }

@@ -9,7 +9,8 @@ namespace clutil::detail {
 /// One device's copy of a `Scattered` array.
 struct ScatteredCopy {
   Worker* worker;
-  const Placement* placement;
+  const Placement* placement;  ///< Null for that of C++, which is:
+  const std::byte* host = nullptr;
 };
 
 /// Copies to `merged` the bytes of `after` that differ from `before`.

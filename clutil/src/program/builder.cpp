@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <optional>
 #include <utility>
 
 #include "clutil/src/program/slice_kernel.hpp"
+#include "devices/src/calls.hpp"
 #include "devices/src/compiler.hpp"
 #include "devices/src/quirks.hpp"
 #include "devices/src/type_probe.hpp"
@@ -15,6 +17,22 @@ namespace {
 
 // Changes with every change to the generated kernels, which cached binaries contain.
 constexpr int kGeneratorVersion = 2;
+
+// Only for a source that may use them, as it keeps unlike devices from sharing a driver's cache.
+std::string DeviceMacros(const SourceTree& source, const Device& device) {
+  if (source.closed() && !source.Mentions("CLUTIL_")) return {};
+  const DeviceInfo& info = device.info();
+  constexpr std::array kKinds{"CPU", "GPU", "ACCELERATOR"};
+  std::string macros =
+      fmt::format("#define CLUTIL_{} 1\n#define CLUTIL_VECTOR_WIDTH {}\n",
+                  kKinds.at(static_cast<size_t>(info.type)),
+                  Query<cl_uint>(clGetDeviceInfo, info.id, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT));
+  if (info.shares_host_memory) macros += "#define CLUTIL_SHARED_MEMORY 1\n";
+  if (Query<cl_uint>(clGetDeviceInfo, info.id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_LOCAL) {
+    macros += fmt::format("#define CLUTIL_LOCAL_MEMORY {}\n", info.local_memory_bytes);
+  }
+  return macros;
+}
 
 BuiltProgram BuildAsItIs(const SourceTree& source, const Additions& additions,
                          const Device& device) {
@@ -71,7 +89,7 @@ BuiltProgram Build(const Recipe& recipe, const Device& device, size_t position,
     additions.before = LoopEncoding::Prelude();
     additions.options += ' ' + recipe.encoding;
   }
-  additions.before += recipe.use.Guards();
+  additions.before += recipe.use.Guards() + DeviceMacros(recipe.source, device);
   if (QuirksOf(device.info()).needs_own_binary) {
     additions.options += fmt::format(" -DCLUTIL_OWN_BINARY={}", position);
   }

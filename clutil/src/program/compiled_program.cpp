@@ -18,10 +18,11 @@ constexpr size_t kMostEncodings = 64;
 }  // namespace
 
 CompiledProgram::CompiledProgram(SourceTree source, std::span<const Device> devices,
-                                 ProgramCache cache)
+                                 ProgramCache cache, std::optional<DeviceType> only)
     : source_(std::move(source)),
       devices_(devices.begin(), devices.end()),
       cache_(std::move(cache)),
+      only_(only),
       use_(WorkItemUse::Guess(source_)) {
   BuildUsual();
   const auto misjudged = [](const Outcome& outcome) {
@@ -31,12 +32,15 @@ CompiledProgram::CompiledProgram(SourceTree source, std::span<const Device> devi
     use_ = WorkItemUse::All();
     BuildUsual();
   }
-  if (std::ranges::none_of(usual(), [](const Outcome& outcome) { return !outcome.failure; })) {
-    const Error& first = *usual().front().failure;
-    throw Error(fmt::format("no device can build {}. {} says:\n{}", source_.name(),
-                            devices_.front().info().name, first.what()),
-                first.status());
-  }
+}
+
+void CompiledProgram::RequireBuild() const {
+  const auto built = [](const Outcome& outcome) { return !outcome.failure; };
+  if (devices_.empty() || std::ranges::any_of(usual(), built)) return;
+  const Error& first = *usual().front().failure;
+  throw Error(fmt::format("no device can build {}. {} says:\n{}", source_.name(),
+                          devices_.front().info().name, first.what()),
+              first.status());
 }
 
 void CompiledProgram::BuildUsual() {
@@ -50,6 +54,8 @@ std::shared_ptr<const CompiledProgram::Outcomes> CompiledProgram::BuildForAll(
   InParallel(devices_.size(), [&](size_t i) {
     Outcome& outcome = (*outcomes)[i];
     try {
+      if (only_ && devices_[i].info().type != only_)
+        throw Error("it is for another kind of device");
       outcome.binary = std::make_shared<Binary>(
           Build({source_, use_, encoding}, devices_[i], i, cache_), devices_[i]);
     } catch (const Error& error) {
@@ -108,13 +114,21 @@ CompiledKernel::CompiledKernel(std::shared_ptr<const CompiledProgram> program, s
     });
     outcome.binary->EntryFor(name_);  // so that the first loop does not pay for it
   }
-  if (std::ranges::count(signatures_, nullptr) == std::ssize(signatures_)) {
-    const std::vector<std::string> names = program_->KernelNames();
-    throw Error(
-        fmt::format("{} has no kernel \"{}\"; its kernels are: {}", program_->source().name(),
-                    name_, names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))),
-        CL_INVALID_KERNEL_NAME);
+}
+
+void CompiledKernel::RequireBuild() const {
+  if (std::ranges::count(signatures_, nullptr) < std::ssize(signatures_)) return;
+  if (signatures_.empty()) {
+    throw Error(fmt::format("kernel {} needs an OpenCL device, and this Runtime has none; give it "
+                            "a C++ variant with Runtime::Combine",
+                            name_),
+                CL_DEVICE_NOT_FOUND);
   }
+  const std::vector<std::string> names = program_->KernelNames();
+  throw Error(
+      fmt::format("{} has no kernel \"{}\"; its kernels are: {}", program_->source().name(), name_,
+                  names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "))),
+      CL_INVALID_KERNEL_NAME);
 }
 
 }  // namespace clutil::detail

@@ -25,8 +25,12 @@ class CompiledProgram {
   };
   using Outcomes = std::vector<Outcome>;
 
-  /// Builds what the commonest loops need. Throws, with the build log, if no device can.
-  CompiledProgram(SourceTree source, std::span<const Device> devices, ProgramCache cache);
+  /// Builds what the commonest loops need, for all devices or `only` those of one kind.
+  CompiledProgram(SourceTree source, std::span<const Device> devices, ProgramCache cache,
+                  std::optional<DeviceType> only = std::nullopt);
+
+  /// Throws, with the build log, if there are devices and none could build it.
+  void RequireBuild() const;
 
   const SourceTree& source() const { return source_; }
   const std::vector<Device>& devices() const { return devices_; }
@@ -48,6 +52,7 @@ class CompiledProgram {
   SourceTree source_;
   std::vector<Device> devices_;
   ProgramCache cache_;
+  std::optional<DeviceType> only_;
   WorkItemUse use_;
   std::string usual_encoding_;
   std::shared_ptr<const Outcomes> usual_;
@@ -58,8 +63,10 @@ class CompiledProgram {
 /// One kernel of a program.
 class CompiledKernel {
  public:
-  /// Throws, listing the kernels, if no device has one of that name.
   CompiledKernel(std::shared_ptr<const CompiledProgram> program, std::string name);
+
+  /// Throws, listing the kernels, if no device has one of that name.
+  void RequireBuild() const;
 
   const CompiledProgram& program() const { return *program_; }
   const std::string& name() const { return name_; }

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "clutil/src/readable.hpp"
+
 namespace clutil::detail {
 namespace {
 
@@ -54,6 +56,7 @@ void LoopTrace::End(Report& report, Seconds time, std::string error) {
   if (report.cancelled() && loop_.error.empty()) loop_.notes.emplace_back("it was cancelled");
   for (size_t i = 0; i < loop_.devices.size(); ++i) {
     loop_.devices[i].left_out = report.devices[i].left_out;
+    loop_.devices[i].way = WayText(report.devices[i]);
   }
   std::string problem = tracer_.Add(std::move(loop_));
   if (!problem.empty()) report.notes.push_back(std::move(problem));

@@ -23,6 +23,8 @@ LoopModel CarryOver(const LoopState& loop, std::span<const DeviceModel* const> m
 /// Whether a device has been held back for so long that it should be measured afresh.
 inline bool DueForRetry(const DeviceModel& model) { return model.retry_in < Seconds::zero(); }
 
+inline void MakeDueForRetry(DeviceModel& model) { model.retry_in = Seconds(-1); }
+
 /// Counts a finished loop towards a device's retry, or starts the count again.
 void CountTowardsRetry(Seconds loop_time, bool held_back, DeviceModel& model);
 

@@ -77,8 +77,11 @@ Seconds OneChunkTime(const LoopState& loop, const DeviceModel& model) {
 }
 
 size_t FastestAlone(const LoopState& loop, std::span<const DeviceModel* const> priors) {
-  const size_t largest =
-      Best(loop, [&](size_t device) { return NominalWidth(loop.devices[device]); });
+  const bool probed = std::ranges::all_of(
+      loop.devices, [](const DeviceState& device) { return !device.usable || device.speed > 0; });
+  const size_t largest = Best(loop, [&](size_t device) {
+    return probed ? loop.devices[device].speed : NominalWidth(loop.devices[device]);
+  });
   return priors[largest]->measured() ? FastestMeasured(loop, priors) : largest;
 }
 

@@ -65,7 +65,7 @@ void ResidentPina::StartSample(const LoopState& loop) {
       static_cast<uint64_t>(kSampleWidths * widths / static_cast<double>(loop.items_per_index));
   const uint64_t size = std::max({loop.range.size() / kSampleDivisor, filling, uint64_t{1}});
   const uint64_t begin = loop.free.empty() ? loop.range.begin : loop.free.front().begin;
-  sample_ = Overlap({begin, begin + (size + loop.grain - 1) / loop.grain * loop.grain},
+  sample_ = Overlap({begin, begin + RoundUp(size, loop.grain)},
                     loop.free.empty() ? Range{} : loop.free.front());
   sampled_ = 0;
   sampler_ = MakeStreamingPina();

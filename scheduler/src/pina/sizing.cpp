@@ -159,6 +159,7 @@ uint64_t Sizer::Size() const {
 }  // namespace
 
 double NominalWidth(const DeviceState& device) {
+  if (device.width > 0) return device.width;
   return device.compute_units * (device.is_cpu ? kCpuGroup : kGpuGroup);
 }
 

@@ -10,6 +10,10 @@
 
 namespace clutil {
 
+namespace detail {
+struct HostDevice;
+}
+
 enum class DeviceType { kCpu, kGpu, kAccelerator };
 
 /// What a driver says about a device. For anything else, pass `id` to `clGetDeviceInfo`.
@@ -57,6 +61,10 @@ class Device {
   }
 
  private:
+  friend struct detail::HostDevice;
+
+  Device() = default;
+
   std::shared_ptr<const DeviceInfo> info_;
   Handle<cl_context> context_;
 };

@@ -34,4 +34,12 @@ struct ChunkRecord {
   uint64_t bytes_down = 0;
 };
 
+/// What limits a device in a loop.
+enum class Bound {
+  kUnknown,   ///< It ran no chunk.
+  kCompute,   ///< Its kernels, whether they wait for arithmetic or for its own memory.
+  kTransfer,  ///< Moving data to it or back.
+  kLaunches,  ///< The fixed cost of starting chunks and hearing that they have ended.
+};
+
 }  // namespace clutil

@@ -29,6 +29,10 @@ struct DeviceState {
   std::vector<ChunkRecord> queued;
   /// In a `resident` loop, the indices whose data the last loop left on it, in order.
   std::vector<Range> home;
+  /// From `RuntimeOptions::machine`, or else 0: the work-items that fill it, and those that it ran
+  /// in a second of one kernel that all devices were measured with.
+  double width = 0;
+  double speed = 0;
 };
 
 /// A running loop as a policy sees it.
