@@ -22,6 +22,8 @@ foreach(name gpu_loops overhead_loops soak_loops traced_loops)
   clutil_add_benchmark(${name} clutil::clutil)
   clutil_embed_kernels(${name} FILES workloads.cl)
 endforeach()
+clutil_add_benchmark(job_loops clutil::clutil nlohmann_json::nlohmann_json)
+clutil_embed_kernels(job_loops FILES jobs.cl)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 clutil_add_benchmark(specialised_loops clutil::clutil Boost::headers

@@ -72,3 +72,4 @@ clutil_embed_kernels(clutil_loops HEADER clutil_kernels.hpp NAMESPACE clutil::de
                      FILES src/program/work_items.cl)
 
 add_subdirectory(compat)
+add_subdirectory(jobs)

@@ -1,6 +1,9 @@
 clutil_add_layer(clutil_scheduler
   src/bottleneck.cpp
   src/built_in_policies.cpp
+  src/jobs/arbiter.cpp
+  src/jobs/pacer.cpp
+  src/jobs/planner.cpp
   src/ledger.cpp
   src/machine.cpp
   src/model_json.cpp

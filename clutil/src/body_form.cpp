@@ -10,6 +10,7 @@
 #include "clutil/src/check/check.hpp"
 #include "clutil/src/executor/execution.hpp"
 #include "clutil/src/executor/pipeline.hpp"
+#include "clutil/src/forms.hpp"
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/array_uses.hpp"
@@ -190,16 +191,20 @@ class BodyWork final : public Work {
 
 Report RunBody(const Runtime& runtime, const Loop& loop, const std::function<void(Chunk&)>& body) {
   RefuseAfterFork();
-  const Stopwatch stopwatch;
   const std::shared_ptr<RuntimeState> state = Internals::Of(runtime);
-  if (state->devices.empty()) {
+  return RunBodyLoop(*state, Internals::Of(loop), body, {});
+}
+
+Report RunBodyLoop(RuntimeState& runtime, const LoopSettings& settings,
+                   const std::function<void(Chunk&)>& body, Errand errand) {
+  if (runtime.devices.empty()) {
     throw Error("a body needs an OpenCL device, and this Runtime has none", CL_DEVICE_NOT_FOUND);
   }
-  const LoopSettings& settings = Internals::Of(loop);
   const Geometry geometry = Geometry::Of(settings);
-  BodyWork work(body, settings.repeatable, geometry, *state);
-  const LoopPlan plan{settings, geometry, stopwatch, "loop"};
-  return Execution(*state, plan, work).Run();
+  BodyWork work(body, settings.repeatable, geometry, runtime);
+  const LoopPlan plan{
+      .settings = settings, .geometry = geometry, .name = "loop", .errand = std::move(errand)};
+  return Execution(runtime, plan, work).Run();
 }
 
 }  // namespace clutil::detail

@@ -10,6 +10,7 @@
 #include "clutil/src/executor/execution.hpp"
 #include "clutil/src/executor/pipeline.hpp"
 #include "clutil/src/executor/tunings.hpp"
+#include "clutil/src/forms.hpp"
 #include "clutil/src/internals.hpp"
 #include "clutil/src/launch/launch.hpp"
 #include "clutil/src/memory/array_uses.hpp"
@@ -155,27 +156,34 @@ class KernelWork final : public Work {
 
 Report RunKernel(const Loop& loop, const Kernel& kernel, std::vector<Argument> arguments) {
   RefuseAfterFork();
-  Stopwatch stopwatch;
+  const Stopwatch stopwatch;
   const std::shared_ptr<RuntimeState> runtime = Internals::RuntimeOf(kernel);
   const LoopSettings& settings = Internals::Of(loop);
   const auto launch = std::make_shared<const Launch>(Internals::Of(kernel), Geometry::Of(settings),
                                                      std::move(arguments), *runtime);
-  KernelWork work(launch, *runtime);
+  return RunLaunch(*runtime, settings, launch, {}, stopwatch);
+}
+
+Report RunLaunch(RuntimeState& runtime, const LoopSettings& settings,
+                 const std::shared_ptr<const Launch>& launch, Errand errand, Stopwatch stopwatch) {
+  KernelWork work(launch, runtime);
   std::vector<std::string> notes = launch->SkippedVariants();
-  if (runtime->settings.check) {
-    std::ranges::move(CheckLoop(*launch, *runtime), std::back_inserter(notes));
+  if (runtime.settings.check) {
+    std::ranges::move(CheckLoop(*launch, runtime), std::back_inserter(notes));
     stopwatch = {};
   }
 
-  LoopPlan plan{settings,      launch->loop(),         stopwatch,
-                kernel.name(), launch->kernel().key(), work.resident()};
+  LoopPlan plan{
+      settings,       launch->loop(), stopwatch, launch->kernel().name(), launch->kernel().key(),
+      work.resident()};
   if (const SlicedArray* output = launch->whole_output()) {
     plan.why_one_device = fmt::format("{} is written as a Whole, so one device runs the loop",
                                       output->parameter().name);
   }
-  plan.with_host = launch->devices() > runtime->devices.size();
+  plan.with_host = launch->devices() > runtime.devices.size();
   plan.notes = std::move(notes);
-  return Execution(*runtime, plan, work).Run();
+  plan.errand = std::move(errand);
+  return Execution(runtime, plan, work).Run();
 }
 
 }  // namespace clutil::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -11,6 +12,8 @@
 #include "devices/src/program_cache.hpp"
 
 namespace clutil::detail {
+
+class Board;
 
 /// What a `Runtime` and everything made from it share.
 struct RuntimeState {
@@ -27,6 +30,9 @@ struct RuntimeState {
   std::vector<uint64_t> capacities;            ///< The bytes that the library may allocate.
   std::vector<const SimulatedDevice*> probed;  ///< Its part of `settings.machine`, or null.
   std::vector<std::unique_ptr<WorkerPool>> pools;
+
+  std::mutex board_mutex;
+  std::weak_ptr<Board> board;  ///< Of its jobs, while it has any client.
 };
 
 }  // namespace clutil::detail

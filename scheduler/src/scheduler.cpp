@@ -12,11 +12,13 @@
 
 namespace clutil::detail {
 
-Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior)
+Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior,
+                     Turnstile* turnstile)
     : loop_(std::move(loop)),
       policy_(std::move(policy)),
       learner_(dynamic_cast<LearningPolicy*>(policy_.get())),
-      prior_(prior) {
+      prior_(prior),
+      turnstile_(turnstile) {
   loop_.remaining = loop_.range.size();
   loop_.free.assign(loop_.range.empty() ? 0 : 1, loop_.range);
   if (learner_ != nullptr && prior_ != nullptr) learner_->Recall(*prior_);
@@ -24,12 +26,13 @@ Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopM
 
 std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
   loop_.now = std::max(loop_.now, now);
+  if (turnstile_ != nullptr) loop_.longest_chunk = turnstile_->LongestChunk();
   if (!started_) policy_->Start(loop_);
   started_ = true;
 
   std::vector<ChunkRecord> chunks;
   for (bool taken = true; taken;) {
-    taken = false;
+    taken = barred_ = false;
     wake_time_ = Seconds::max();  // Only the last round's refusals still stand.
     for (size_t device = 0; device < loop_.devices.size(); ++device) taken |= Offer(device, chunks);
   }
@@ -46,8 +49,13 @@ bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {
   if (loop_.remaining == 0 || !state.usable || state.queued.size() >= state.max_queued) {
     return false;
   }
+  if (turnstile_ != nullptr && !turnstile_->Ask(device)) {
+    barred_ = true;
+    return false;
+  }
   const Decision decision = policy_->Next(loop_, device);
   if (decision.range.empty()) {
+    if (turnstile_ != nullptr) turnstile_->Use(device, nullptr);
     wake_time_ = std::min(wake_time_, decision.ask_again);
     return false;
   }
@@ -61,6 +69,7 @@ bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {
   loop_.remaining -= chunk.range.size();
   state.queued.push_back(chunk);
   chunks.push_back(chunk);
+  if (turnstile_ != nullptr) turnstile_->Use(device, &chunk);
   return true;
 }
 
@@ -77,7 +86,7 @@ Range Scheduler::Legalise(Range wanted) const {
 
 void Scheduler::CheckProgress() const {
   const auto busy = [](const DeviceState& device) { return !device.queued.empty(); };
-  if (loop_.remaining == 0 || std::ranges::any_of(loop_.devices, busy)) return;
+  if (loop_.remaining == 0 || barred_ || std::ranges::any_of(loop_.devices, busy)) return;
   if (std::ranges::none_of(loop_.devices, &DeviceState::usable)) {
     throw PolicyError(fmt::format("no device is left to run {} indices", loop_.remaining));
   }

@@ -18,6 +18,19 @@ class PolicyError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// Stands between a loop and devices that it shares with others.
+class Turnstile {
+ public:
+  virtual ~Turnstile() = default;
+
+  virtual Seconds LongestChunk() = 0;
+  /// Whether the loop may hand the device a chunk now. If so, `Use` follows; if not, the loop's
+  /// owner will be told when to try again.
+  virtual bool Ask(size_t device) = 0;
+  /// With the chunk that the policy chose, or null if it declined.
+  virtual void Use(size_t device, const ChunkRecord* chunk) = 0;
+};
+
 /// Whether it promises the same split on every run.
 bool HasRepeatableSplit(const Policy& policy);
 
@@ -27,8 +40,9 @@ bool HasRepeatableSplit(const Policy& policy);
 class Scheduler {
  public:
   /// Fills in `loop.free` and `loop.remaining`. `prior` is what earlier loops learned, if anything;
-  /// it outlives the scheduler.
-  Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior = nullptr);
+  /// it outlives the scheduler, as does any `turnstile`.
+  Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior = nullptr,
+            Turnstile* turnstile = nullptr);
 
   /// Offers work to every usable device that has room, in turns, until all decline. Returns the new
   /// chunks, as yet without measurements. Throws `PolicyError` if the loop can never finish.
@@ -43,6 +57,7 @@ class Scheduler {
 
   /// Stops offering work to a device.
   void LeaveOut(size_t device);
+  void Readmit(size_t device) { loop_.devices.at(device).usable = true; }
   /// The usable device expected to finish soonest if it ran the whole loop alone.
   size_t FastestDevice() const;
 
@@ -68,6 +83,8 @@ class Scheduler {
   std::unique_ptr<Policy> policy_;
   LearningPolicy* learner_;  ///< `policy_`, if it learns.
   const LoopModel* prior_;
+  Turnstile* turnstile_;
+  bool barred_ = false;   ///< The turnstile has refused a device in the last round.
   bool started_ = false;  ///< The policy starts at the first `Assign`, to see who was left out.
   Seconds wake_time_ = Seconds::max();
 };

@@ -23,7 +23,7 @@ uint64_t UsableDevices(const LoopState& loop) {
 /// Makes a size that a policy computed fit for launching.
 uint64_t Launchable(const LoopState& loop, size_t device, uint64_t indices) {
   const uint64_t size = loop.range.size();
-  if (loop.watched) indices = std::min(indices, size / kWatchedChunks);
+  if (WantsShortChunks(loop)) indices = std::min(indices, size / kWatchedChunks);
   indices = std::max({indices, size / kFinestDivision, uint64_t{1}});
   const uint64_t grain = loop.devices[device].grain;
   return indices < grain ? indices : indices - indices % grain;

@@ -72,7 +72,8 @@ class Static : public Policy {
     if (loop.devices[device].queued.size() >= kFixedQueueDepth) return {};
     Range work = FirstFreeIn(loop, shares_[device]);
     if (work.empty() && (weights_[device] > 0 || !AnyWeightUsable(loop))) work = Orphaned(loop);
-    return {Front(work, DivideRoundingUp(loop.range.size(), loop.watched ? kWatchedChunks : 1))};
+    return {Front(
+        work, DivideRoundingUp(loop.range.size(), WantsShortChunks(loop) ? kWatchedChunks : 1))};
   }
 
  private:

@@ -15,6 +15,8 @@ namespace {
 constexpr std::array kEngineNames{"upload", "kernel", "download", "loop"};
 /// Thread ids must differ between processes, so each process has this many.
 constexpr size_t kThreadsPerProcess = 100000;
+/// An edge from an older task than these is listed, but gets no arrow.
+constexpr size_t kMostEndedTasks = 16384;
 
 std::string Quoted(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -84,11 +86,33 @@ TraceEncoder::OpenLoop TraceEncoder::BeginLoop(const TracedLoop& loop, std::stri
   }
   Append(text,
          R"(,{}{{"ph":"B","cat":"loop","name":{},"pid":1,"tid":{},"ts":{},"args":{{"loop":{},)"
-         R"("policy":{},"begin":{},"end":{},"items_per_index":{},"devices":[{}]}}}})",
+         R"("policy":{},"begin":{},"end":{},"items_per_index":{},"devices":[{}])",
          '\n', Quoted(loop.name), ThreadId(loops_, kLoops, open.track), Micros(loop.start), loop.id,
          Quoted(loop.policy), loop.range.begin, loop.range.end, loop.items_per_index,
          fmt::join(names, ","));
+  if (!loop.client.empty()) {
+    Append(text, R"(,"client":{},"after":[{}])", Quoted(loop.client), fmt::join(loop.after, ","));
+  }
+  text += "}}";
+  EncodeEdges(loop, open.track, text);
   return open;
+}
+
+// Viewers draw an arrow for each pair of flow events, from just within the earlier task.
+void TraceEncoder::EncodeEdges(const TracedLoop& loop, size_t track, std::string& text) {
+  const auto flow = [&](std::string_view phase, size_t on, int64_t time) {
+    Append(
+        text,
+        R"(,{}{{"ph":"{}","bp":"e","cat":"edge","name":"after","id":{},"pid":1,"tid":{},"ts":{}}})",
+        '\n', phase, edges_, ThreadId(loops_, kLoops, on), Micros(time));
+  };
+  for (const uint64_t id : loop.after) {
+    const auto earlier = ended_.find(id);
+    if (earlier == ended_.end()) continue;
+    flow("s", earlier->second.track, std::max<int64_t>(earlier->second.end - 1, 0));
+    flow("f", track, Nanoseconds(loop.start));
+    ++edges_;
+  }
 }
 
 void TraceEncoder::EncodeChunk(const TracedLoop& loop, std::string_view name,
@@ -120,6 +144,8 @@ void TraceEncoder::EncodeChunk(const TracedLoop& loop, std::string_view name,
 
 void TraceEncoder::EndLoop(const TracedLoop& loop, size_t track, std::string& text) {
   const int64_t end = loops_.busy_until[kLoops][track] = Nanoseconds(loop.start + loop.time);
+  if (!loop.client.empty()) ended_[loop.id] = {track, end};
+  if (ended_.size() > kMostEndedTasks) ended_.erase(ended_.begin());
   std::vector<std::string> notes(loop.notes.size());
   std::ranges::transform(loop.notes, notes.begin(), Quoted);
   Append(text,

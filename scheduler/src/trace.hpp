@@ -28,6 +28,13 @@ struct TracedDevice {
   std::vector<float> shape{};  ///< As in `DeviceModel`.
 };
 
+/// A task's place among jobs.
+struct Lineage {
+  uint64_t id = 0;  ///< As in `TracedLoop`.
+  std::string client;
+  std::vector<uint64_t> after{};  ///< The tasks that it waited for.
+};
+
 /// A loop as a trace has it. A long one is written in parts, each with some of its chunks.
 struct TracedLoop {
   uint64_t id = 0;
@@ -43,6 +50,8 @@ struct TracedLoop {
   std::vector<std::string> notes{};
   std::string error{};
   uint64_t failures = 0;  ///< How many of the `notes` tell of one.
+  std::string client{};   ///< As in `Lineage`; empty outside jobs.
+  std::vector<uint64_t> after{};
 };
 
 /// Gives the devices what a model knows of them.
@@ -71,6 +80,12 @@ class TraceEncoder {
     std::vector<Process*> devices{};
   };
 
+  struct EndedTask {
+    size_t track;
+    int64_t end;
+  };
+
+  void EncodeEdges(const TracedLoop& loop, size_t track, std::string& text);
   OpenLoop BeginLoop(const TracedLoop& loop, std::string& text);
   void EncodeChunk(const TracedLoop& loop, std::string_view name, const ChunkRecord& chunk,
                    Process& device, std::string& text);
@@ -82,6 +97,8 @@ class TraceEncoder {
   Process loops_;
   std::map<std::pair<size_t, std::string>, Process> devices_;  // by position and name
   std::map<uint64_t, OpenLoop> open_;
+  std::map<uint64_t, EndedTask> ended_;
+  uint64_t edges_ = 0;
 };
 
 }  // namespace clutil::detail

@@ -5,6 +5,7 @@
 #include <clUtil.h>
 
 #include <clutil/clutil.hpp>
+#include <clutil/jobs.hpp>
 #include <cstdint>
 #include <iostream>
 #include <vector>

@@ -1,6 +1,7 @@
 add_executable(scheduler_test
   core_share_test.cpp
   fixed_policies_test.cpp
+  jobs_test.cpp
   ledger_test.cpp
   machine_test.cpp
   memory_test.cpp

@@ -24,7 +24,8 @@ const click = id => document.getElementById(id).click();
 seen.paper = getComputedStyle(document.body).backgroundColor;
 seen.images = document.images.length;
 seen.names = [...document.querySelectorAll('#loops button, #devices td:first-child')].map(cell => cell.textContent);
-seen.coloured = [...document.querySelectorAll('canvas')].map(canvas =>
+seen.jobs = !document.getElementById('jobs').hidden;
+seen.coloured = [...document.querySelectorAll('section:not([hidden]) canvas')].map(canvas =>
     canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
         .some((red, i, all) => i % 4 === 0 && all[i + 2] - red > 150));
 const box = timeline.getBoundingClientRect();
@@ -62,7 +63,7 @@ def look(name, dark=False):
     seen = json.loads(html.unescape(re.search(r"<body>(.*)</body>", chromium(driven, *flags, "--dump-dom"), re.S)[1]))
     print(name, seen)
     assert seen["errors"] == [] and seen["images"] == 0
-    assert seen["coloured"] == [True] * 3 and seen["zooms"] and seen["returns"]
+    assert seen["coloured"] == [True] * (3 + seen["jobs"]) and seen["zooms"] and seen["returns"]
     return seen
 
 
@@ -84,6 +85,7 @@ assert light["chosen"] == 6 and light["paper"] != dark["paper"]
 
 (FOLDER / "names.json").write_text(re.sub('"blur"|"cpu"', lambda _: json.dumps(NAME), SAMPLE.read_text()))
 names = look("names")
+assert names["jobs"] and not light["jobs"]
 assert names["names"][:3] == [NAME, NAME, "gpu"]
 assert names["tip"] == f"{NAME}\nIndices 0 to 99\nKernel 500 ms, predicted 250 ms"
 

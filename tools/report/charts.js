@@ -138,3 +138,39 @@ function drawCosts(canvas, run) {
   return (atX, atY) => run.chunks.find(
       chunk => c.under(atX, chunk.begin, chunk.end) && Math.abs(y(chunk.cost) - atY) < 6);
 }
+
+// Each client has as many rows as it had tasks running at once.
+function drawTasks(canvas, tasks) {
+  const ROW = 16, TITLE = 20;
+  const places = new Map(), titles = [], names = [...new Set(tasks.map(task => task.name))];
+  let height = 0;
+  for (const client of new Set(tasks.map(task => task.client))) {
+    const ends = [];
+    titles.push([client, height + 14]);
+    for (const task of tasks.filter(task => task.client === client)) {
+      const free = ends.findIndex(end => end <= task.begin), row = free < 0 ? ends.length : free;
+      ends[row] = task.end;
+      places.set(task.id, {...task, top: height + TITLE + row * ROW});
+    }
+    height += TITLE + ends.length * ROW;
+  }
+  const last = tasks.reduce((end, task) => Math.max(end, task.end), tasks[0].begin + 1e-6);
+  const c = chart(canvas, height + AXIS, 0, tasks[0].begin, last);
+  c.axis(time => timeText(time, 9));
+  for (const [client, y] of titles) c.label(client, 4, y, 'ink');
+  for (const {name, begin, end, top} of places.values()) {
+    c.fill(colourOf(names.indexOf(name)), 0.5);
+    c.bar(begin, end, top, ROW - 2);
+    if (c.pen.measureText(name).width + 6 < c.x(end) - c.x(begin)) c.label(name, c.x(begin) + 3, top + 11, 'ink');
+  }
+  c.fill('ink');
+  c.pen.strokeStyle = c.pen.fillStyle;
+  c.pen.beginPath();
+  for (const task of places.values()) {
+    for (const earlier of task.after.map(id => places.get(id)).filter(Boolean)) {
+      c.pen.moveTo(c.x(earlier.end) - 2, earlier.top + ROW / 2 - 1);
+      c.pen.lineTo(c.x(task.begin) + 2, task.top + ROW / 2 - 1);
+    }
+  }
+  c.pen.stroke();
+}

@@ -14,6 +14,8 @@ namespace {
 /// The page draws this many runs of each of this many series. Its sums count all runs.
 constexpr size_t kMostRuns = 40;
 constexpr size_t kMostSeries = 200;
+/// And this many of the first tasks of jobs.
+constexpr size_t kMostTasks = 5000;
 
 int64_t Nanoseconds(Seconds time) { return std::llround(std::min(time.count(), 9e9) * 1e9); }
 
@@ -55,6 +57,26 @@ Json SeriesJson(const Series& series) {
   return json;
 }
 
+Json TasksJson(std::span<const Series> all) {
+  std::vector<const TracedLoop*> tasks;
+  for (const Series& series : all) {
+    if (!series.typical().client.empty())
+      tasks.insert(tasks.end(), series.runs.begin(), series.runs.end());
+  }
+  std::ranges::sort(tasks, {}, &TracedLoop::start);
+  tasks.resize(std::min(tasks.size(), kMostTasks));
+  Json list = Json::array();
+  for (const TracedLoop* task : tasks) {
+    list.push_back({{"id", task->id},
+                    {"name", task->name},
+                    {"client", task->client},
+                    {"after", task->after},
+                    {"begin", task->start.count()},
+                    {"end", (task->start + task->time).count()}});
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string Page(const std::string& title, const std::string& notice, std::span<const Series> all) {
@@ -62,6 +84,7 @@ std::string Page(const std::string& title, const std::string& notice, std::span<
   for (const Series& series : all.first(std::min(all.size(), kMostSeries))) {
     data["series"].push_back(SeriesJson(series));
   }
+  data["tasks"] = TasksJson(all);
   std::string page(page_files::kPageHtml.text());
   boost::replace_first(page, "@STYLE@", page_files::kPageCss.text());
   boost::replace_first(page, "@CHARTS@", page_files::kChartsJs.text());

@@ -134,6 +134,18 @@ function listen() {
   matchMedia('(prefers-color-scheme: dark)').addEventListener('change', draw);
 }
 
+function showJobs() {
+  const PART = 100;
+  const redraw = () => drawTasks($('tasks'), data.tasks.slice(Number($('jobs-part').value)).slice(0, PART));
+  for (let first = 0; first < data.tasks.length; first += PART) {
+    $('jobs-part').append(element('option', {value: first}, `Tasks from ${timeText(data.tasks[first].begin)}`));
+  }
+  $('jobs').hidden = false;
+  $('jobs-part').onchange = redraw;
+  addEventListener('resize', redraw);
+  redraw();
+}
+
 document.title = $('title').textContent = `clutil report: ${data.title}`;
 $('notice').textContent = [
   data.notice,
@@ -144,9 +156,11 @@ $('notice').hidden = !$('notice').textContent;
 if (data.count > 0) {
   document.querySelector('main').hidden = false;
   $('loops').append(...data.series.map((loop, i) => Object.assign(
-      row(element('button', {title: loop.name}, loop.name), loop.policy, countText(loop.runs),
+      row(element('button', {title: loop.name}, loop.name),
+          loop.client ? `${loop.policy}, for ${loop.client}` : loop.policy, countText(loop.runs),
           timeText(loop.total_s), timeText(loop.median_s), stack(loop.time, data.series[0].total_s)),
       {onclick: () => showSeries(i)})));
   showSeries(0);
   listen();
+  if (data.tasks.length > 0) showJobs();
 }

@@ -16,7 +16,7 @@ std::vector<Series> SeriesOf(const Trace& trace) {
   std::vector<Series> all;
   std::map<std::vector<std::string_view>, size_t> positions;
   for (const TracedLoop& loop : trace.loops) {
-    std::vector<std::string_view> key{loop.name, loop.policy};
+    std::vector<std::string_view> key{loop.name, loop.policy, loop.client};
     for (const TracedDevice& device : loop.devices) key.emplace_back(device.name);
     const size_t position = positions.try_emplace(key, all.size()).first->second;
     if (position == all.size()) all.emplace_back();

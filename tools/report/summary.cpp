@@ -40,7 +40,8 @@ const std::string& WayOf(const Series& series, size_t device) {
 
 std::string SeriesText(const Series& series) {
   const TracedLoop& loop = series.typical();
-  std::string text = Printable(fmt::format("{} ({}): ", loop.name, loop.policy));
+  const std::string client = loop.client.empty() ? "" : " of " + loop.client;
+  std::string text = Printable(fmt::format("{}{} ({}): ", loop.name, client, loop.policy));
   if (series.runs.size() > 1) {
     text += fmt::format("{} runs in {}, median ", CountText(series.runs.size()),
                         TimeText(series.losses.time.total()));
@@ -109,6 +110,7 @@ Json SummaryJson(const Series& series) {
   }
   return {{"name", loop.name},
           {"policy", loop.policy},
+          {"client", loop.client},
           {"runs", series.runs.size()},
           {"total_s", series.losses.time.total().count()},
           {"median_s", loop.time.count()},

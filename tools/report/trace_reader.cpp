@@ -111,6 +111,10 @@ class Assembler {
                     .items_per_index = std::max<uint64_t>(Count(arguments, "items_per_index"), 1),
                     .start = Time(event, "ts")};
     for (const Json& name : List(arguments, "devices")) loop.devices.push_back({name});
+    if (arguments.contains("client")) {
+      loop.client = Text(arguments, "client");
+      loop.after = List(arguments, "after").get<std::vector<uint64_t>>();
+    }
     open_[loop.id] = trace_.loops.size();
     trace_.loops.push_back(std::move(loop));
   }

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstring>
 #include <functional>
+#include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -99,7 +100,9 @@ class Described {
 /// The kernel only reads this array: a contiguous range, a `View` or an `Array`.
 template <detail::Input R>
 Access In(R&& array) {
-  return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kIn, array));
+  detail::ArrayArgument described = detail::DescribeArray(detail::ArrayArgument::Mode::kIn, array);
+  described.temporary = detail::ReadableArray<R> && !std::ranges::borrowed_range<R>;
+  return Access(std::move(described));
 }
 
 /// The kernel writes every element that its indices own, and reads none first.

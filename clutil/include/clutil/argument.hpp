@@ -48,6 +48,7 @@ struct ArrayArgument {
   uint64_t halo_before = 0;
   uint64_t halo_after = 0;
   std::function<Range(Range)> map{};
+  bool temporary = false;  ///< It ends with the statement that described it.
 };
 
 struct ReductionArgument {

@@ -6,7 +6,18 @@
 #include <span>
 #include <utility>
 
+#include "scheduler/src/pina/memory.hpp"
+
 namespace clutil::detail {
+
+// Loops that move their data in other ways have other models.
+std::string ModelKey(const LoopSettings& settings, std::string fallback, bool resident,
+                     const RuntimeState& runtime) {
+  std::string key = settings.name.empty() ? std::move(fallback) : KeyOfNamedLoop(settings.name);
+  if (resident) key.insert(0, "resident ");
+  if (runtime.settings.stage_everything && !key.empty()) key.insert(0, "staged ");
+  return key;
+}
 
 // Runs code that calls the policy, which may be the user's.
 template <class Action>
@@ -30,7 +41,8 @@ Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
     : runtime_(runtime),
       plan_(plan),
       work_(work),
-      lanes_(2 * (plan.with_host ? runtime.pools.size() : runtime.devices.size())) {}
+      lanes_(2 * (plan.with_host ? runtime.pools.size() : runtime.devices.size())),
+      wake_caller_(gate() ? gate()->bell() : own_bell_) {}
 
 Report Execution::Run() {
   const auto end_trace = [&](std::string error) {
@@ -59,10 +71,7 @@ void Execution::Perform() {
     DescribeLoop();
     return;
   }
-  // Loops that move their data in other ways have other models.
-  std::string key = settings.name.empty() ? plan_.model_key : KeyOfNamedLoop(settings.name);
-  if (plan_.resident) key.insert(0, "resident ");
-  if (runtime_.settings.stage_everything && !key.empty()) key.insert(0, "staged ");
+  const std::string key = ModelKey(settings, plan_.model_key, plan_.resident, runtime_);
   const std::shared_ptr<const LoopModel> prior = runtime_.models.Find(key, report_.notes);
   do {
     Attempt([&] { Begin(DescribeLoop(), policy, prior.get()); });
@@ -75,7 +84,7 @@ void Execution::Perform() {
   report_.unfinished = scheduler_->loop().free;
   report_.seconds = plan_.stopwatch.Now();
   ThrowUnlessFinished();
-  Conclude(key);
+  Conclude(key, prior.get());
 }
 
 LoopState Execution::DescribeLoop() {
@@ -107,6 +116,9 @@ LoopState Execution::DescribeLoop() {
       device.speed = probed->items_per_second;
     }
     std::string left_out = work_.Admit(pool->position(), device);
+    if (plan_.errand.required_device.value_or(pool->position()) != pool->position()) {
+      left_out = "the task is for another device";
+    }
     if (left_out.empty()) left_out = lanes_[pool->position()].why_dropped;
     device.usable = left_out.empty();
     loop.devices.push_back(std::move(device));
@@ -119,20 +131,32 @@ LoopState Execution::DescribeLoop() {
 
 void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior) {
   if (runtime_.tracer && !trace_) {
-    trace_.emplace(*runtime_.tracer, report_, loop, plan_.stopwatch.Moment({}));
+    trace_.emplace(*runtime_.tracer, report_, loop, plan_.stopwatch.Moment({}),
+                   plan_.errand.lineage);
   }
   std::unique_ptr<Policy> made = policy.Make();
   work_.Recall(loop, prior, HasRepeatableSplit(*made));
-  scheduler_.emplace(std::move(loop), std::move(made), prior);
+  scheduler_.emplace(std::move(loop), std::move(made), prior, gate());
   ledger_.emplace(*scheduler_, runtime_.settings.patience);
   indices_done_ = 0;
   confined_ = false;
   stopping_ = able_ == 0;
-  if (!plan_.why_one_device.empty()) ConfineTo(scheduler_->FastestDevice(), plan_.why_one_device);
+  set_aside_.clear();
+  std::optional<size_t> planned = plan_.errand.planned_device;
+  if (planned && !scheduler_->loop().devices[*planned].usable) planned.reset();
+  if (!plan_.why_one_device.empty()) {
+    ConfineTo(planned.value_or(scheduler_->FastestDevice()), plan_.why_one_device);
+  } else if (planned) {
+    for (size_t i = 0; i < report_.devices.size(); ++i) {
+      if (i == planned || !scheduler_->loop().devices[i].usable) continue;
+      scheduler_->LeaveOut(set_aside_.emplace_back(i));
+    }
+  }
 }
 
 void Execution::ConfineTo(size_t device, const std::string& reason) {
   confined_ = true;
+  set_aside_.clear();
   for (size_t i = 0; i < report_.devices.size(); ++i) {
     if (i == device || !scheduler_->loop().devices[i].usable) continue;
     scheduler_->LeaveOut(i);
@@ -154,7 +178,8 @@ void Execution::Supervise() {
     const Seconds now = plan_.stopwatch.Now();
     alarm_ = Stopping() ? next_watch_ : std::min(next_watch_, scheduler_->wake_time());
     if (now < alarm_) {
-      wake_caller_.wait_until(lock, plan_.stopwatch.Moment(alarm_));
+      wake_caller_.Await(lock, plan_.stopwatch.Moment(alarm_));
+      if (gate()) Dispatch();
       continue;
     }
     if (now >= next_watch_) Watch();
@@ -200,6 +225,7 @@ std::optional<Order> Execution::Dispatch(bool keep_only_chunk) {
       }
     });
   }
+  if (gate()) gate()->EndRound();
   return kept;
 }
 
@@ -262,7 +288,7 @@ void Execution::Settle(size_t lane, const ChunkRecord& chunk, std::optional<Mish
   Attempt([&] { mishap ? Recover(lane, chunk, *mishap) : Record(lane, chunk); });
   Dispatch();
   if (ledger_->idle() || mishap || plan_.settings.on_progress || scheduler_->wake_time() < alarm_) {
-    wake_caller_.notify_one();
+    wake_caller_.Ring();
   }
 }
 
@@ -276,12 +302,15 @@ void Execution::Record(size_t lane, ChunkRecord chunk) {
   device.bound = lanes_[chunk.device].bottleneck.bound();
   runtime_.pools[chunk.device]->health().Succeeded();
   if (trace_) trace_->Add(chunk);
+  if (gate() && !ledger_->IsBackup(lane)) gate()->Release(chunk);
   ledger_->Finish(lane, chunk);
 }
 
-void Execution::Conclude(const std::string& model_key) {
+void Execution::Conclude(const std::string& model_key, const LoopModel* prior) {
   for (size_t i = 0; i < report_.devices.size(); ++i) {
     DeviceReport& device = report_.devices[i];
+    if (std::ranges::count(set_aside_, i) > 0)
+      device.left_out = "the task was placed on another device";
     if (device.left_out.empty()) device.left_out = scheduler_->WhyUnused(i);
     if (device.left_out.empty() && device.chunks == 0) {
       device.left_out = report_.cancelled() ? "the loop was cancelled" : "it was given no work";
@@ -293,6 +322,10 @@ void Execution::Conclude(const std::string& model_key) {
   if (stored) work_.Learn(scheduler_->loop(), model);
   if (!model || !stored) return;
   model->loop = report_.name;
+  // Meanwhile another loop may have learned of the devices that this one left alone.
+  const std::shared_ptr<const LoopModel> latest =
+      gate() ? runtime_.models.Find(model_key, report_.notes) : nullptr;
+  if (latest && latest.get() != prior) KeepUnused(scheduler_->loop(), *latest, *model);
   runtime_.models.Put(model_key, std::move(*model));
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -9,6 +8,7 @@
 
 #include "clutil/loop.hpp"
 #include "clutil/report.hpp"
+#include "clutil/src/executor/errand.hpp"
 #include "clutil/src/executor/setbacks.hpp"
 #include "clutil/src/executor/work.hpp"
 #include "clutil/src/launch/geometry.hpp"
@@ -30,7 +30,12 @@ struct LoopPlan {
   std::string why_one_device;  ///< Unless empty, only the fastest device runs, for this reason.
   bool with_host = false;      ///< The host takes part, if the runtime has a place for it.
   std::vector<std::string> notes{};  ///< For the report.
+  Errand errand{};
 };
+
+/// Names a loop's model. `fallback` is for a loop without a name, and is empty if it has no model.
+std::string ModelKey(const LoopSettings& settings, std::string fallback, bool resident,
+                     const RuntimeState& runtime);
 
 /// One run of a loop. Whichever thread finishes a chunk also hands out the next ones, so that no
 /// thread wakes only to pass a message on. The caller keeps the timers and calls the callbacks.
@@ -68,16 +73,21 @@ class Execution {
   void Claim(size_t lane, Range indices);
   void Settle(size_t lane, const ChunkRecord& chunk, std::optional<Mishap> mishap);
   void Record(size_t lane, ChunkRecord chunk);
-  void Conclude(const std::string& model_key);
+  void Conclude(const std::string& model_key, const LoopModel* prior);
   template <class Action>
   void Attempt(const Action& action);
   void Fail(std::exception_ptr error);
-  bool Stopping() const { return stopping_ || plan_.settings.stop.stop_requested(); }
+  bool Cancelled() const {
+    return plan_.settings.stop.stop_requested() || plan_.errand.cancel.stop_requested();
+  }
+  bool Stopping() const { return stopping_ || Cancelled(); }
+  Gate* gate() const { return plan_.errand.gate; }
 
   // recovery.cpp: what to do when a device fails or stalls.
   void ExcludeUnwell(LoopState& loop);
   void Recover(size_t lane, const ChunkRecord& chunk, const Mishap& mishap);
   void Drop(size_t device, std::string reason);
+  void AbandonPlan();
   void Watch();
   void HandleStall(const Stall& stall);
   bool GiveUp(size_t lane, std::string_view reason);
@@ -91,9 +101,10 @@ class Execution {
   Work& work_;
   std::vector<Lane> lanes_;
   std::atomic<bool> stopping_ = false;
+  Bell own_bell_;
+  Bell& wake_caller_;
 
   std::mutex mutex_;  // guards all below, and the lanes, while chunks are in flight
-  std::condition_variable wake_caller_;
   std::optional<Scheduler> scheduler_;
   std::optional<Ledger> ledger_;
   Report report_;
@@ -101,6 +112,7 @@ class Execution {
   Setbacks setbacks_{report_};
   size_t able_ = 0;  // devices that could run the loop and have not been dropped
   bool confined_ = false;
+  std::vector<size_t> set_aside_;  // by the errand's plan alone
   bool outputs_lost_ = false;
   bool repeatable_ = false;
   uint64_t indices_done_ = 0;

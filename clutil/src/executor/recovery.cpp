@@ -38,6 +38,7 @@ void Execution::ExcludeUnwell(LoopState& loop) {
 }
 
 void Execution::Recover(size_t lane, const ChunkRecord& chunk, const Mishap& mishap) {
+  if (gate() && !ledger_->IsBackup(lane)) gate()->Release(chunk);
   ledger_->PutBack(lane, chunk.range);
   if (mishap.thrown) Fail(mishap.thrown);
   if (!mishap.fault) return;
@@ -64,6 +65,7 @@ void Execution::Recover(size_t lane, const ChunkRecord& chunk, const Mishap& mis
 void Execution::Drop(size_t device, std::string reason) {
   Lane& lane = lanes_[device];
   ledger_->Close(device);
+  AbandonPlan();
   if (!lane.closed.exchange(true)) {
     --able_;
     report_.devices[device].left_out = lane.why_dropped = std::move(reason);
@@ -71,6 +73,11 @@ void Execution::Drop(size_t device, std::string reason) {
   const bool holds_results = confined_ || report_.devices[device].items > 0;
   outputs_lost_ |= holds_results && work_.StakeOf(device).outputs;
   if (outputs_lost_ || able_ == 0) stopping_ = true;
+}
+
+// The device that the loop was placed on is in trouble, so the others join in.
+void Execution::AbandonPlan() {
+  for (const size_t device : std::exchange(set_aside_, {})) scheduler_->Readmit(device);
 }
 
 void Execution::Watch() {
@@ -92,6 +99,7 @@ void Execution::Watch() {
 }
 
 void Execution::HandleStall(const Stall& stall) {
+  AbandonPlan();
   Lane& lane = lanes_[stall.lane];
   const size_t device = ledger_->DeviceOf(stall.lane);
   const Stake stake = work_.StakeOf(device);
@@ -122,6 +130,7 @@ bool Execution::GiveUp(size_t lane, std::string_view reason) {
   lanes_[lane].given_up = true;
   lanes_[lane].abandoned = ledger_->WriteOff(lane);
   if (ledger_->IsBackup(lane)) return true;
+  if (gate()) gate()->ReleaseAll(lane);
   if (work_.StakeOf(lane).irreplaceable) {
     for (const Range indices : lanes_[lane].abandoned) setbacks_.Doubt(indices);
   }
@@ -134,7 +143,7 @@ void Execution::EndRace(size_t winner) {
   const std::string_view reason = "it stopped answering, and another device ran its chunk";
   if (!GiveUp(*ledger_->rival(winner), reason)) GiveUp(winner, reason);
   Dispatch();
-  wake_caller_.notify_one();
+  wake_caller_.Ring();
 }
 
 void Execution::Gather() {
@@ -177,7 +186,7 @@ void Execution::ThrowUnlessFinished() {
   if (setbacks_.in_doubt()) {
     setbacks_.Throw("a device failed or was given up, and what it had done cannot be done again");
   }
-  if (report_.unfinished.empty() || plan_.settings.stop.stop_requested()) return;
+  if (report_.unfinished.empty() || Cancelled()) return;
   if (report_.seconds >= plan_.settings.deadline) {
     setbacks_.Throw(fmt::format("its deadline of {} s passed", plan_.settings.deadline.count()));
   }

@@ -30,6 +30,12 @@ void JoinNeighbours(std::vector<Range>& ranges) {
 
 }  // namespace
 
+bool HasHome(const SlicedArray& array, const RuntimeState& runtime) {
+  const auto shares = [](const Device& device) { return device.info().shares_host_memory; };
+  return array.resident() != nullptr && !array.whole() && !runtime.settings.stage_everything &&
+         !std::ranges::all_of(runtime.devices, shares);
+}
+
 ArrayUses::ArrayUses(const Launch& launch, Range indices, const RuntimeState& runtime)
     : loop_(launch.loop()), devices_(launch.devices()) {
   for (const SlicedArray& array : launch.arrays()) {
@@ -44,10 +50,7 @@ ArrayUses::ArrayUses(const Launch& launch, Range indices, const RuntimeState& ru
       RejectArgument(launch.signature(), array.index(),
                      "is an Array that the host has open; end its Read or Write view first");
     }
-    const auto shares = [](const Device& device) { return device.info().shares_host_memory; };
-    const bool on_host =
-        runtime.settings.stage_everything || std::ranges::all_of(runtime.devices, shares);
-    if (!array.whole() && !on_host) sliced_.push_back(resident);
+    if (HasHome(array, runtime)) sliced_.push_back(resident);
   }
 }
 

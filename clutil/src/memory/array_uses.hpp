@@ -8,6 +8,9 @@
 
 namespace clutil::detail {
 
+/// Whether it is an `Array` that is sliced, on a machine where it matters where its parts are.
+bool HasHome(const SlicedArray& array, const RuntimeState& runtime);
+
 /// A launch's hold on its `Array`s, which keeps clashing host views away while it lives.
 class ArrayUses {
  public:
@@ -15,7 +18,7 @@ class ArrayUses {
   ArrayUses(const Launch& launch, Range indices, const RuntimeState& runtime);
 
   bool empty() const { return uses_.empty(); }
-  /// Whether the launch slices an `Array` on a machine where it matters where its parts are.
+  /// Whether any of them `HasHome`.
   bool has_homes() const { return !sliced_.empty(); }
   /// The indices that each device ran when one of those arrays was last used, in terms of this
   /// launch's loop. Empty if none has been.

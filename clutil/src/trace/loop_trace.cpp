@@ -17,14 +17,18 @@ constexpr Seconds kTimePerPart{0.1};
 }  // namespace
 
 LoopTrace::LoopTrace(Tracer& tracer, const Report& report, const LoopState& loop,
-                     Clock::time_point start)
+                     Clock::time_point start, const std::optional<Lineage>& lineage)
     : tracer_(tracer),
-      loop_{.id = tracer.file().NewLoopId(),
+      loop_{.id = lineage ? lineage->id : tracer.file().NewLoopId(),
             .name = report.name,
             .policy = report.policy,
             .range = loop.range,
             .items_per_index = loop.items_per_index,
             .start = start - tracer.file().opened()} {
+  if (lineage) {
+    loop_.client = lineage->client;
+    loop_.after = lineage->after;
+  }
   loop_.devices.reserve(report.devices.size());
   for (const DeviceReport& device : report.devices) loop_.devices.push_back({device.name});
 }

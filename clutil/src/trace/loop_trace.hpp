@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "clutil/report.hpp"
@@ -11,7 +12,8 @@ namespace clutil::detail {
 class LoopTrace {
  public:
   /// The report already has the loop's name, policy and devices.
-  LoopTrace(Tracer& tracer, const Report& report, const LoopState& loop, Clock::time_point start);
+  LoopTrace(Tracer& tracer, const Report& report, const LoopState& loop, Clock::time_point start,
+            const std::optional<Lineage>& lineage);
 
   void Add(const ChunkRecord& chunk);
   /// Passes on what it has, if that is much or it has had it for long.

@@ -54,7 +54,7 @@ class Gauge {
 
  private:
   struct Sample {
-    Launch launch;
+    LaunchTime launch;
     Span span;
   };
 

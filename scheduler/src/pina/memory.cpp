@@ -46,6 +46,13 @@ LoopModel CarryOver(const LoopState& loop, std::span<const DeviceModel* const> m
   return model;
 }
 
+void KeepUnused(const LoopState& loop, const LoopModel& latest, LoopModel& model) {
+  const LoopModel ordered = CarryOver(loop, MatchDevices(loop, &latest), nullptr);
+  for (size_t device = 0; device < loop.devices.size(); ++device) {
+    if (!loop.devices[device].usable) model.devices[device] = ordered.devices[device];
+  }
+}
+
 void CountTowardsRetry(Seconds loop_time, bool held_back, DeviceModel& model) {
   if (held_back && model.retry_in > Seconds::zero()) {
     model.retry_in -= loop_time;

@@ -20,6 +20,10 @@ std::vector<const DeviceModel*> MatchDevices(const LoopState& loop, const LoopMo
 LoopModel CarryOver(const LoopState& loop, std::span<const DeviceModel* const> matched,
                     const LoopModel* prior);
 
+/// Gives `model`, which began as `CarryOver`, what `latest` knows of the devices that are not
+/// usable.
+void KeepUnused(const LoopState& loop, const LoopModel& latest, LoopModel& model);
+
 /// Whether a device has been held back for so long that it should be measured afresh.
 inline bool DueForRetry(const DeviceModel& model) { return model.retry_in < Seconds::zero(); }
 

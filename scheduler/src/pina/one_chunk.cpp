@@ -90,10 +90,13 @@ std::optional<size_t> OneChunkDevice(const LoopState& loop,
   if (loop.watched) return std::nullopt;
   const size_t best = FastestMeasured(loop, priors);
   const bool is_cpu = loop.devices[best].is_cpu;
-  if (is_cpu && std::ranges::count_if(loop.devices, &DeviceState::usable) == 1) return best;
+  const bool lone = std::ranges::count_if(loop.devices, &DeviceState::usable) == 1;
+  if (is_cpu && lone && loop.longest_chunk == Seconds::max()) return best;
   if (!priors[best]->measured()) return Unfilled(loop);
 
   const Seconds alone = OneChunkTime(loop, *priors[best]);
+  if (alone > loop.longest_chunk) return std::nullopt;
+  if (is_cpu && lone) return best;
   const bool pays = alone * (1 - kImbalance) > SplitTime(loop, priors) + kHandOff;
   return pays || (!is_cpu && alone > kLongestChunk) ? std::nullopt : std::optional(best);
 }

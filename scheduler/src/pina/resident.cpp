@@ -144,9 +144,10 @@ Decision ResidentPina::Next(const LoopState& loop, size_t device) {
 
 uint64_t ResidentPina::ChunkSize(const LoopState& loop, size_t device, uint64_t left) const {
   const DeviceState& state = loop.devices[device];
-  if (state.is_cpu && !loop.watched) return left;
+  if (state.is_cpu && !loop.watched && loop.longest_chunk == Seconds::max()) return left;
+  const Seconds longest = std::min(kLongestChunk, loop.longest_chunk);
   const double items = static_cast<double>(left) * static_cast<double>(loop.items_per_index);
-  const double chunks = std::min(std::ceil(model_.devices[device].kernel * items / kLongestChunk),
+  const double chunks = std::min(std::ceil(model_.devices[device].kernel * items / longest),
                                  std::floor(items / (kSampleWidths * NominalWidth(state))));
   if (chunks <= 1) return left;
   return std::min(left, (left / static_cast<uint64_t>(chunks) / state.grain + 1) * state.grain);

@@ -85,7 +85,8 @@ Seconds Sizer::BestTime() const {
   const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
   const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place).first_cell()];
   const Seconds share = alone ? best : kSlackShare * slack;
-  const Seconds time = std::min({best * std::max(sure, kScoutShare), share, kLongestChunk});
+  const Seconds time =
+      std::min({best * std::max(sure, kScoutShare), share, kLongestChunk, loop.longest_chunk});
   return std::max(time, kShortestOverheads * overhead);
 }
 

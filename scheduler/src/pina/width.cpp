@@ -42,7 +42,7 @@ void Width::Tried(double size) { smallest_ = smallest_ == 0 ? size : std::min(sm
 
 double Width::most() const { return settled() ? bound_ : std::max(likely_, smallest_); }
 
-void Width::Compare(Launch a, Launch b, double weight) {
+void Width::Compare(LaunchTime a, LaunchTime b, double weight) {
   if (a.size > b.size) std::swap(a, b);
   if (!Contrast(a.size, b.size)) return;
   const auto small = static_cast<float>(std::log2(a.size));

@@ -8,7 +8,7 @@
 namespace clutil::detail {
 
 /// A kernel's size in indices, and its time.
-struct Launch {
+struct LaunchTime {
   double size = 0;
   Seconds time{};
 };
@@ -27,7 +27,7 @@ class Width {
   /// Notes that a launch of this size has run.
   void Tried(double size);
   /// `weight`, up to 1, is the faith that the items of the two launches cost the same.
-  void Compare(Launch a, Launch b, double weight);
+  void Compare(LaunchTime a, LaunchTime b, double weight);
 
   /// The least of the widths that explain the evidence best.
   double likely() const { return likely_; }

@@ -46,6 +46,8 @@ struct LoopState {
   Seconds now{};
   std::vector<Range> free;  ///< The regions not handed out: in order, none empty or adjacent.
   uint64_t remaining = 0;   ///< Indices in `free`.
+  /// In a job, other loops wait for the end of each chunk: keep chunks within this. It may change.
+  Seconds longest_chunk = Seconds::max();
 };
 
 /// A policy's answer to a device that has room for a chunk.

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "clutil/src/executor/bell.hpp"
+#include "scheduler/src/scheduler.hpp"
+#include "scheduler/src/trace.hpp"
+
+namespace clutil::detail {
+
+/// A turnstile as the executor drives it. Calls for one loop do not overlap.
+class Gate : public Turnstile {
+ public:
+  /// The loop has asked for all that it wants at present, and waits for the devices refused.
+  virtual void EndRound() = 0;
+  /// A chunk from `Use` has ended or come back.
+  virtual void Release(const ChunkRecord& chunk) = 0;
+  /// All of a device's chunks have been given up.
+  virtual void ReleaseAll(size_t device) = 0;
+  /// Rung when the loop should ask again.
+  Bell& bell() { return bell_; }
+
+ private:
+  Bell bell_;
+};
+
+/// What a loop is told when it runs as part of something larger.
+struct Errand {
+  Gate* gate = nullptr;
+  std::stop_token cancel{};  ///< As `Loop::StopOn`, but no reason for short chunks.
+  std::optional<size_t> required_device{};
+  std::optional<size_t> planned_device{};  ///< It alone runs the loop, unless it fails.
+  std::optional<Lineage> lineage{};
+};
+
+}  // namespace clutil::detail
