@@ -24,6 +24,8 @@ foreach(name gpu_loops overhead_loops soak_loops traced_loops)
 endforeach()
 clutil_add_benchmark(job_loops clutil::clutil nlohmann_json::nlohmann_json)
 clutil_embed_kernels(job_loops FILES jobs.cl)
+clutil_add_benchmark(stream_loops clutil::clutil nlohmann_json::nlohmann_json)
+clutil_embed_kernels(stream_loops FILES light_chain.cl)
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 clutil_add_benchmark(specialised_loops clutil::clutil Boost::headers

@@ -7,9 +7,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include "devices/src/declared_work.hpp"
+
 int main(int /*argc*/, char** argv) {
   using clUtil::Buffer, clUtil::Device;
-  constexpr cl_uint kDeclaredItems = 0x7E570002;
   std::vector<cl_uint> x(std::stoul(argv[2]));
   std::vector<cl_uint> y(x.size());
   std::iota(x.begin(), x.end(), 0);
@@ -23,8 +24,8 @@ int main(int /*argc*/, char** argv) {
   const auto body = [&](size_t first, size_t last) {
     const auto count = static_cast<cl_uint>(last - first + 1);
     const cl_ulong items[] = {first, count};
-    clSetKernelArg(Device::GetCurrentDevice().getKernel("rig_at"), kDeclaredItems, sizeof items,
-                   items);
+    clSetKernelArg(Device::GetCurrentDevice().getKernel("rig_at"),
+                   clutil::detail::kDeclaredItemsIndex, sizeof items, items);
     const auto& [in, out] = buffers[Device::GetCurrentDeviceNum()];
     in.put(&x[first], count * sizeof x[0]);
     clUtilEnqueueKernel("rig_at", clUtilGrid(count, 64), cl_ulong{first}, in, out, count);

@@ -55,7 +55,7 @@ struct Case {
     if (reversed) std::ranges::reverse(variants);
     return runtime.Combine(name, variants);
   }
-  std::function<void()> Action(const Kernel& kernel, std::optional<Loop> other = {}) const {
+  std::function<void()> Action(const Kernel& kernel, const std::optional<Loop>& other = {}) const {
     return [this, kernel, chosen = other.value_or(loop)] { run(chosen, kernel); };
   }
 };

@@ -60,6 +60,7 @@ clutil_add_layer(clutil_loops
   src/readable.cpp
   src/range_list.cpp
   src/report.cpp
+  src/report_sum.cpp
   src/runtime.cpp
   src/settings.cpp
   src/trace/loop_trace.cpp
@@ -73,3 +74,4 @@ clutil_embed_kernels(clutil_loops HEADER clutil_kernels.hpp NAMESPACE clutil::de
 
 add_subdirectory(compat)
 add_subdirectory(jobs)
+add_subdirectory(stream)

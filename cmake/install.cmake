@@ -8,7 +8,7 @@ string(COMPARE EQUAL ${library_type} STATIC_LIBRARY CLUTIL_STATIC)
 install(TARGETS clutil clutil_compat EXPORT clutilTargets
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY devices/include/ scheduler/include/ clutil/include/ clutil/compat/include/
-                  clutil/jobs/include/
+                  clutil/jobs/include/ clutil/stream/include/
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 # find_package(clutil). Programs keep compiling with every later release, so any newer one will do.

@@ -19,7 +19,8 @@ function(clutil_add_sample name)
   add_dependencies(samples sample_${name})
 endfunction()
 
-foreach(name blur frames heat histogram mandelbrot matmul nbody pricing saxpy sharpen spmv)
+foreach(name bitonic blur equaliser frames heat histogram mandelbrot matmul nbody pricing saxpy sharpen
+             spmv)
   clutil_add_sample(${name})
 endforeach()
 # Square roots and comparisons are vectorised only if they need not set errno or trap.

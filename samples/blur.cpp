@@ -45,9 +45,9 @@ void Blur(const clutil::Runtime& runtime, const samples::Flags& flags) {
   const clutil::Kernel blur = runtime.Compile(kernels::kBlur).GetKernel("blur");
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(
-        flags.Scheduled(sharp.loop()), blur, clutil::In(sharp.pixels).Halo(flags.size),
-        clutil::Out(blurred.pixels), sharp.width, sharp.height, static_cast<int>(flags.size));
+    std::cout << clutil::ParallelFor(sharp.loop(), blur, clutil::In(sharp.pixels).Halo(flags.size),
+                                     clutil::Out(blurred.pixels), sharp.width, sharp.height,
+                                     static_cast<int>(flags.size));
   }
   Check(sharp, blurred, flags.size);
   samples::WritePng(flags.output, blurred);

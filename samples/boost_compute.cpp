@@ -49,7 +49,7 @@ void Collatz(const clutil::Runtime& runtime, const samples::Flags& flags) {
   // The name lets each run start from what the last one learned.
   const clutil::Loop loop = clutil::Loop(numbers.size()).Named("collatz");
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(runtime, flags.Scheduled(loop), body);
+    std::cout << clutil::ParallelFor(runtime, loop, body);
   }
   Check(steps);
 }

@@ -35,7 +35,7 @@ void Gemm(const clutil::Runtime& runtime, const samples::Flags& flags) {
     clutil::Queue(queue).Read(c, std::as_writable_bytes(band));
   };
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(runtime, flags.Scheduled(clutil::Loop(n).Named("gemm")), body);
+    std::cout << clutil::ParallelFor(runtime, clutil::Loop(n).Named("gemm"), body);
   }
   samples::Require(product.IsRight());
 }

@@ -28,7 +28,7 @@ void Frames(const clutil::Runtime& runtime, const samples::Flags& flags) {
   Job background = start_poster();
   for (int i = 0; i < flags.repeats; ++i) {
     clutil::Graph graph;
-    graph.Add(flags.Scheduled(Loop(flags.size, flags.size).Named("frame")), julia, Out(frame),
+    graph.Add(Loop(flags.size, flags.size).Named("frame"), julia, Out(frame),
               static_cast<int>(flags.size), 0.02F * static_cast<float>(i), 50);
     graph.AddHost(
         "show", [&] { samples::Require(std::ranges::min(frame) > 0); }, In(frame));

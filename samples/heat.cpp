@@ -32,8 +32,8 @@ void Heat(const clutil::Runtime& runtime, const samples::Flags& flags) {
 
   for (int step = 1; step <= flags.repeats; ++step) {
     const clutil::Report report =
-        clutil::ParallelFor(flags.Scheduled({side, side}), heat, clutil::In(before).Halo(1),
-                            clutil::Out(after), static_cast<int>(side), static_cast<int>(side));
+        clutil::ParallelFor({side, side}, heat, clutil::In(before).Halo(1), clutil::Out(after),
+                            static_cast<int>(side), static_cast<int>(side));
     std::swap(before, after);
     if (step == 1 || step == flags.repeats) std::cout << "step " << step << ", " << report;
   }

@@ -58,9 +58,9 @@ void NBody(const clutil::Runtime& runtime, const samples::Flags& flags) {
   std::vector<cl_float4> old_velocities(count);
   for (int step = 1; step <= flags.repeats; ++step) {
     if (step == flags.repeats) std::ranges::copy(velocities.Read(), old_velocities.begin());
-    const clutil::Report report = clutil::ParallelFor(
-        flags.Scheduled(count), nbody, clutil::In(bodies).Whole(), clutil::InOut(velocities),
-        clutil::Out(moved), count, kSoftening, kStep);
+    const clutil::Report report =
+        clutil::ParallelFor(count, nbody, clutil::In(bodies).Whole(), clutil::InOut(velocities),
+                            clutil::Out(moved), count, kSoftening, kStep);
     std::swap(bodies, moved);
     if (step == 1 || step == flags.repeats) std::cout << "step " << step << ", " << report;
   }

@@ -19,9 +19,9 @@ void Pricing(const clutil::Runtime& runtime, const samples::Flags& flags) {
   Portfolio options(flags.size);
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(flags.Scheduled(flags.size), price, In(options.spot),
-                                     In(options.strike), In(options.years), Out(options.call),
-                                     Portfolio::kRate, Portfolio::kVolatility);
+    std::cout << clutil::ParallelFor(flags.size, price, In(options.spot), In(options.strike),
+                                     In(options.years), Out(options.call), Portfolio::kRate,
+                                     Portfolio::kVolatility);
   }
   samples::Require(options.IsRight());
 }

@@ -1,13 +1,10 @@
 #include "sample.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <iostream>
 
 namespace samples {
-
-clutil::Loop Flags::Scheduled(clutil::Loop loop) const {
-  return policy.empty() ? loop : loop.Schedule(policy);
-}
 
 void Require(bool right) {
   if (!right) throw std::runtime_error("the result is wrong");
@@ -16,6 +13,7 @@ void Require(bool right) {
 int Main(int argc, char** argv, const std::string& about, Flags flags, const Sample& sample) {
   std::string input;
   std::string output = flags.output;
+  std::string policy;
   std::string devices;
   std::string trace;
   CLI::App app(about);
@@ -27,7 +25,15 @@ int Main(int argc, char** argv, const std::string& about, Flags flags, const Sam
   app.add_option("--size", flags.size, flags.size_means)
       ->check(CLI::Range(uint64_t{1}, flags.largest_size))
       ->capture_default_str();
-  app.add_option("--policy", flags.policy, "pina, static, dynamic, guided, factoring or egs");
+  if (!flags.gains.empty()) {
+    app.add_option("--gains", flags.gains, "In dB, for octaves up to half the sample rate")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(-120.0, 60.0))
+        ->capture_default_str();
+    app.add_option("--channels", flags.channels, "Interleaved")->check(CLI::Range(1, 8));
+  }
+  app.add_option("--policy", policy, "pina, static, dynamic, guided, factoring or egs");
   app.add_option("--devices", devices, "Types, indices or names, such as gpu,0");
   app.add_option("--repeats", flags.repeats, "How often to run the loop")
       ->check(CLI::PositiveNumber);
@@ -35,6 +41,7 @@ int Main(int argc, char** argv, const std::string& about, Flags flags, const Sam
   CLI11_PARSE(app, argc, argv);
   flags.input = input;
   flags.output = output;
+  if (!policy.empty()) setenv("CLUTIL_SCHEDULER", policy.c_str(), /*replace=*/1);
 
   try {
     for (const std::string& written : {output, trace}) {

@@ -21,10 +21,8 @@ struct Flags {
   std::filesystem::path input{};
   std::filesystem::path output{};
   int repeats = 1;
-  std::string policy{};
-
-  /// The loop under the policy that the user asked for.
-  clutil::Loop Scheduled(clutil::Loop loop) const;
+  std::vector<double> gains{};  ///< Unless empty, the sample takes --gains and --channels.
+  uint64_t channels = 1;
 };
 
 /// Throws, unless the result is right.

@@ -62,10 +62,9 @@ void Spmv(const clutil::Runtime& runtime, const samples::Flags& flags) {
     return clutil::Range{matrix.starts[rows.begin], matrix.starts[rows.end]};
   };
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(flags.Scheduled(y.size()), spmv, clutil::In(starts).Halo(0, 1),
-                                     clutil::In(columns).Mapped(entries),
-                                     clutil::In(values).Mapped(entries), clutil::In(x).Whole(),
-                                     clutil::Out(y));
+    std::cout << clutil::ParallelFor(
+        y.size(), spmv, clutil::In(starts).Halo(0, 1), clutil::In(columns).Mapped(entries),
+        clutil::In(values).Mapped(entries), clutil::In(x).Whole(), clutil::Out(y));
   }
   const double sum = Check(matrix, x, y.Read());
   std::cout << matrix.rows() << " x " << matrix.width << ", " << values.size()

@@ -29,5 +29,7 @@ clutil_add_layer(clutil_scheduler
   src/self_scheduling.cpp
   src/simulator.cpp
   src/static_policy.cpp
+  src/stream/stage_planner.cpp
+  src/stream/staging.cpp
   src/trace.cpp
   src/tuner.cpp)

@@ -16,6 +16,7 @@ Quirks QuirksOf(const DeviceInfo& device) {
       .needs_own_binary = pocl_basic,
       .coherent_host_memory = cpu && pocl,
       .borrows_sub_devices = cpu && pocl && !pocl_basic,
+      .emulated = pocl && device.name.starts_with("emulated "),
       .idle_local_bytes = nvidia ? 1U : 0U,
       .id_limit = nvidia || device.address_bits < 64 ? uint64_t{1} << 31 : UINT64_MAX,
   };

@@ -20,6 +20,8 @@ struct Quirks {
   bool coherent_host_memory = false;
   /// A queue for a sub-device may live in its parent's context, and run its parent's programs.
   bool borrows_sub_devices = false;
+  /// It is one of `clutil emulate`, which can be told what a launch stands for.
+  bool emulated = false;
   /// `CL_KERNEL_LOCAL_MEM_SIZE` of a kernel that has no `local` variables.
   uint64_t idle_local_bytes = 0;
   /// Global ids from here on are wrong or refused.

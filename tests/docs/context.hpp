@@ -6,6 +6,7 @@
 
 #include <clutil/clutil.hpp>
 #include <clutil/jobs.hpp>
+#include <clutil/stream.hpp>
 #include <cstdint>
 #include <iostream>
 #include <vector>

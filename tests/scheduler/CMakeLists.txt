@@ -12,6 +12,7 @@ add_executable(scheduler_test
   resident_test.cpp
   scheduler_test.cpp
   simulator_test.cpp
+  staging_test.cpp
   tuner_test.cpp
   width_test.cpp)
 clutil_configure(scheduler_test)

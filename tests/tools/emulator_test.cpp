@@ -1,6 +1,7 @@
 // Plain OpenCL on tests/formats/machine_v1.json. Events report the model's times, which are exact.
 
 #include "devices/src/calls.hpp"
+#include "devices/src/declared_work.hpp"
 #include "scheduler/src/machine.hpp"
 #include "tests/support/loops.hpp"
 #include "tools/emulator/counters.hpp"
@@ -55,8 +56,8 @@ TEST_F(EmulatorTest, ALaunchCostsByItsWidthPlaceAndKernel) {
 
 TEST_F(EmulatorTest, ALaunchMayDeclareTheItemsThatItStandsFor) {
   const Handle<cl_kernel> kernel = Bound("cheap", buffer.get());
-  const emulator::DeclaredItems items{40000, 2000};
-  Check(clSetKernelArg(kernel.get(), emulator::kDeclaredItemsIndex, sizeof items, &items), "set");
+  const detail::DeclaredItems items{40000, 2000};
+  Check(clSetKernelArg(kernel.get(), detail::kDeclaredItemsIndex, sizeof items, &items), "set");
   EXPECT_NEAR(Time(kernel, 0, 2), kLaunch + 0.006, kRounding);
 }
 

@@ -21,13 +21,6 @@ struct Counters {
 /// The `clGetDeviceInfo` query for them, from a range that Khronos has not given out.
 inline constexpr cl_device_info kCountersQuery = 0x7E570001;
 
-/// Set as the kernel argument of this index, it says which items a kernel's launches stand for.
-inline constexpr cl_uint kDeclaredItemsIndex = 0x7E570002;
-struct DeclaredItems {
-  cl_ulong first = 0;
-  cl_ulong count = 0;
-};
-
 /// Nothing for a real device.
 inline std::optional<Counters> CountersOf(cl_device_id device) {
   Counters counters;

@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstring>
+#include <span>
 #include <string>
 
 #include "tools/emulator/state.hpp"
 
 namespace emulator {
 namespace {
+
+using clutil::detail::DeclaredCost, clutil::detail::DeclaredItems;
 
 // The library launches a twin of the user's kernel, under a longer name.
 std::string NameOf(cl_kernel kernel) {
@@ -55,6 +58,11 @@ Command LaunchCost(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
     command.first = arguments.declared->first;
     command.amount = arguments.declared->count;
   }
+  if (arguments.costs) {
+    command.cost = 0;
+    for (const auto& [part, items] : *arguments.costs)
+      command.cost += items * device->spec.CostOf(part);
+  }
   command.fetched = Fetch(arguments, *device);
   return command;
 }
@@ -67,7 +75,14 @@ Command TaskCost(cl_command_queue queue, cl_kernel kernel) {
 cl_int SetArgument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   std::unique_lock lock(Shared().mutex);
   Arguments& arguments = Shared().arguments[kernel];
-  if (index == kDeclaredItemsIndex) {
+  if (index == clutil::detail::kDeclaredCostsIndex) {
+    arguments.costs.emplace();
+    for (const DeclaredCost& cost :
+         std::span(static_cast<const DeclaredCost*>(value), size / sizeof(DeclaredCost)))
+      arguments.costs->emplace_back(cost.name, cost.items);
+    return CL_SUCCESS;
+  }
+  if (index == clutil::detail::kDeclaredItemsIndex) {
     if (value == nullptr || size != sizeof(DeclaredItems)) return CL_INVALID_ARG_SIZE;
     arguments.declared = *static_cast<const DeclaredItems*>(value);
     return CL_SUCCESS;

@@ -15,6 +15,7 @@
 #include <tuple>
 #include <utility>
 
+#include "devices/src/declared_work.hpp"
 #include "tools/emulator/timing.hpp"
 
 namespace emulator {
@@ -33,7 +34,8 @@ struct Memory {
 /// What has been set on a kernel.
 struct Arguments {
   std::map<cl_uint, cl_mem> memory;
-  std::optional<DeclaredItems> declared;
+  std::optional<clutil::detail::DeclaredItems> declared;
+  std::optional<std::vector<std::pair<std::string, double>>> costs;  ///< As in `DeclaredCost`.
 };
 
 struct State {

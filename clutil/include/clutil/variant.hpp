@@ -95,9 +95,9 @@ class Variant {
   /// of the split dimension, and with pointers that are indexed as the kernel's are. What it throws
   /// ends the loop.
   template <HostCallable Callable>
-  Variant(std::string name, Callable callable)
-      : settings_{.name = std::move(name),
-                  .host = detail::DescribeHostFunction(std::function(std::move(callable)))} {}
+  Variant(std::string name, Callable callable) : settings_{std::move(name)} {
+    settings_.host = detail::DescribeHostFunction(std::function(std::move(callable)));
+  }
 
   /// Builds the program's source again, with these options after its own.
   Variant& Options(std::string options) {

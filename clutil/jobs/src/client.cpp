@@ -29,7 +29,7 @@ constexpr double kLeastRate = 1e-6;
 constexpr double kMostRate = 1e6;
 constexpr size_t kMostJobs = 1024;
 
-const ClientOptions& Checked(const ClientOptions& options) {
+ClientOptions Checked(const ClientOptions& options) {
   const auto require = [](std::string_view name, auto value, auto least, auto most) {
     if (value >= least && value <= most) return;
     throw Error(

@@ -276,6 +276,10 @@ void BoundKernel::SetArgument(size_t index, size_t size, const void* value) cons
 }
 
 Event BoundKernel::Enqueue(NdRange grid, const Event& after) const {
+  if (launch_.announcer() && pool().quirks().emulated) {
+    const uint32_t split = launch_.loop().split();
+    launch_.announcer()(kernel(), {grid.offset[split], grid.offset[split] + grid.global[split]});
+  }
   target_.form->encoding().Apply(grid);
   return Event::Enqueue("run the kernel", after, clEnqueueNDRangeKernel, worker().compute_queue(),
                         kernel(), grid.dimensions, grid.offset.data(), grid.global.data(),

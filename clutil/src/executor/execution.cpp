@@ -146,12 +146,19 @@ void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* 
   if (planned && !scheduler_->loop().devices[*planned].usable) planned.reset();
   if (!plan_.why_one_device.empty()) {
     ConfineTo(planned.value_or(scheduler_->FastestDevice()), plan_.why_one_device);
-  } else if (planned) {
-    for (size_t i = 0; i < report_.devices.size(); ++i) {
-      if (i == planned || !scheduler_->loop().devices[i].usable) continue;
-      scheduler_->LeaveOut(set_aside_.emplace_back(i));
-    }
+    return;
   }
+  const std::vector<double>& spare = plan_.errand.spare;
+  SetAside([&](size_t i) { return planned ? i != planned : i < spare.size() && spare[i] == 0; });
+}
+
+// Unless that would leave none.
+void Execution::SetAside(const std::function<bool(size_t device)>& unwanted) {
+  for (size_t i = 0; i < report_.devices.size(); ++i) {
+    if (scheduler_->loop().devices[i].usable && unwanted(i)) set_aside_.push_back(i);
+  }
+  if (set_aside_.size() == able_) set_aside_.clear();
+  for (const size_t device : set_aside_) scheduler_->LeaveOut(device);
 }
 
 void Execution::ConfineTo(size_t device, const std::string& reason) {
@@ -302,6 +309,7 @@ void Execution::Record(size_t lane, ChunkRecord chunk) {
   device.bound = lanes_[chunk.device].bottleneck.bound();
   runtime_.pools[chunk.device]->health().Succeeded();
   if (trace_) trace_->Add(chunk);
+  if (plan_.errand.observer) plan_.errand.observer(chunk);
   if (gate() && !ledger_->IsBackup(lane)) gate()->Release(chunk);
   ledger_->Finish(lane, chunk);
 }
@@ -310,7 +318,7 @@ void Execution::Conclude(const std::string& model_key, const LoopModel* prior) {
   for (size_t i = 0; i < report_.devices.size(); ++i) {
     DeviceReport& device = report_.devices[i];
     if (std::ranges::count(set_aside_, i) > 0)
-      device.left_out = "the task was placed on another device";
+      device.left_out = "the work was placed on other devices";
     if (device.left_out.empty()) device.left_out = scheduler_->WhyUnused(i);
     if (device.left_out.empty() && device.chunks == 0) {
       device.left_out = report_.cancelled() ? "the loop was cancelled" : "it was given no work";

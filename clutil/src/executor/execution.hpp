@@ -63,6 +63,7 @@ class Execution {
   void Perform();
   LoopState DescribeLoop();
   void Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior);
+  void SetAside(const std::function<bool(size_t device)>& unwanted);
   void ConfineTo(size_t device, const std::string& reason);
   void Supervise();
   bool CallBack(std::unique_lock<std::mutex>& lock);

@@ -9,12 +9,6 @@
 #include "clutil/src/range_set.hpp"
 
 namespace clutil::detail {
-namespace {
-
-// A device that fails now and then throughout a long loop must not fill the report.
-constexpr ptrdiff_t kMostFailures = 8;
-
-}  // namespace
 
 void Setbacks::Note(size_t device, Range indices, const Error& what) {
   if (what.status() != CL_SUCCESS) status_ = what.status();

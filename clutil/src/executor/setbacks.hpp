@@ -8,6 +8,9 @@
 
 namespace clutil::detail {
 
+/// For each device. One that fails now and then throughout a long loop must not fill the report.
+inline constexpr ptrdiff_t kMostFailures = 8;
+
 /// What has gone wrong in a loop, kept for its report or for the error that ends it.
 class Setbacks {
  public:

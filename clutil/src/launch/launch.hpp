@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <mutex>
@@ -23,6 +24,11 @@ class Launch {
          std::optional<size_t> only_device = std::nullopt);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
+
+  /// Tells an emulated device what the kernel's next launch, of these indices, stands for.
+  using Announcer = std::function<void(cl_kernel, Range)>;
+  void AnnounceWith(Announcer announcer) { announcer_ = std::move(announcer); }
+  const Announcer& announcer() const { return announcer_; }
 
   const LogicalKernel& kernel() const { return *kernel_; }
   /// The parameters that all usable variants have.
@@ -69,6 +75,7 @@ class Launch {
   const Signature* signature_ = nullptr;
   std::mutex map_mutex_;
   std::vector<SlicedArray> arrays_;
+  Announcer announcer_;
 };
 
 }  // namespace clutil::detail

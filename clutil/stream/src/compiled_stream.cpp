@@ -1,0 +1,243 @@
+#include "clutil/stream/src/compiled_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "clutil/src/forms.hpp"
+#include "clutil/src/internals.hpp"
+#include "clutil/src/readable.hpp"
+#include "clutil/stream/src/generator.hpp"
+#include "devices/src/declared_work.hpp"
+
+namespace clutil::detail::stream {
+namespace {
+
+// At the bottleneck. Handing a batch on then costs a percent or two.
+constexpr Seconds kBatchTime{0.02};
+// While costs are unknown: enough to time, and few enough for one work-item of a GPU.
+constexpr uint64_t kLeastBatch = 4096;
+// A batch's longest tape stays in a CPU's last cache, or fills the widest GPU.
+constexpr double kTapeBytesOnCpu = 4 << 20;
+constexpr double kTapeBytesOnGpu = 16 << 20;
+// All of its tapes may take as much as so many of those.
+constexpr double kTapesPerBatch = 8;
+// For a batch size that the user chose. Kernels count items in 32 bits.
+constexpr double kMostTapeBytes = 1 << 30;
+
+bool HasType(const Runtime& runtime, DeviceType type) {
+  return std::ranges::any_of(runtime.devices(),
+                             [&](const Device& device) { return device.info().type == type; });
+}
+
+bool OnlyCpus(const Runtime& runtime) {
+  return !HasType(runtime, DeviceType::kGpu) && !HasType(runtime, DeviceType::kAccelerator);
+}
+
+ChipLimits LimitsOf(const Runtime& runtime) {
+  if (runtime.devices().empty())
+    throw Error("a Stream needs an OpenCL device, and this Runtime has none", CL_DEVICE_NOT_FOUND);
+  ChipLimits limits{UINT64_MAX, UINT64_MAX};
+  for (const Device& device : runtime.devices()) {
+    // Drivers keep a little local memory for themselves.
+    limits = {std::min(limits.local_bytes, device.info().local_memory_bytes / 8 * 7),
+              std::min(limits.constant_bytes, device.info().max_constant_bytes)};
+  }
+  return limits;
+}
+
+std::vector<Shape> ShapesFor(const Runtime& runtime) {
+  std::vector<Shape> shapes;
+  if (HasType(runtime, DeviceType::kCpu)) shapes.push_back(Shape::kLoop);
+  if (!OnlyCpus(runtime)) shapes.push_back(Shape::kLanes);
+  if (HasType(runtime, DeviceType::kGpu)) shapes.push_back(Shape::kPrefetch);
+  return shapes;
+}
+
+template <class Member>
+auto Each(std::span<const Part> parts, Member member) {
+  std::vector<std::remove_cvref_t<std::invoke_result_t<Member, const Part&>>> values;
+  for (const Part& part : parts) values.push_back(std::invoke(member, part));
+  return values;
+}
+
+bool Checks(const Runtime& runtime) { return Internals::Of(runtime)->settings.check; }
+
+// A stateless part's loop has a row of `kLanes` items for each block, and a group takes a row.
+Kernel KernelOf(const Part& part, size_t position, const Program& program, const Runtime& runtime) {
+  std::vector<Variant> variants;
+  const auto add = [&](const char* name, Shape shape) -> Variant& {
+    return variants.emplace_back(name, program, KernelName(position, shape));
+  };
+  if (part.stateful) {
+    add("in order", Shape::kLoop);
+    return runtime.Combine(part.name, variants);
+  }
+  if (HasType(runtime, DeviceType::kCpu))
+    add("loop", Shape::kLoop).Only(DeviceType::kCpu).Tile(kLanes).WorkGroup(1);
+  if (HasType(runtime, DeviceType::kAccelerator))
+    add("accelerator's lanes", Shape::kLanes).Only(DeviceType::kAccelerator).WorkGroup(kLanes);
+  if (HasType(runtime, DeviceType::kGpu)) {
+    add("lanes", Shape::kLanes).Only(DeviceType::kGpu).WorkGroup(kLanes);
+    if (part.prefetches)
+      add("prefetch", Shape::kPrefetch).Only(DeviceType::kGpu).WorkGroup(kLanes + kMemoryLanes);
+  }
+  return runtime.Combine(part.name, variants);
+}
+
+/// How the indices of a part's loop stand for its units.
+struct Blocks {
+  uint64_t units;
+  uint64_t each;
+
+  Range UnitsOf(Range indices) const {
+    return {std::min(indices.begin * each, units), std::min(indices.end * each, units)};
+  }
+};
+
+std::vector<Argument> TapeArguments(const Actor& actor, Range firings, Blocks blocks,
+                                    const Batch& batch, std::span<const Reel> reels,
+                                    std::vector<Argument>& starts) {
+  using Mode = ArrayArgument::Mode;
+  std::vector<Argument> arguments;
+  for (const Mode mode : {Mode::kIn, Mode::kOut}) {
+    for (const Port& port : mode == Mode::kIn ? actor.inputs : actor.outputs) {
+      const uint64_t at = firings.begin * port.rate - batch.tapes[port.tape].begin;
+      ArrayArgument array = reels[port.tape].Describe();
+      array.mode = mode;
+      arguments.push_back(Describe(Access(std::move(array)).Mapped([=](Range indices) {
+        const Range units = blocks.UnitsOf(indices);
+        const uint64_t first = at + units.begin * port.rate;
+        return Range{first, first + port.Reach(units.size())};
+      })));
+      starts.push_back(Describe(static_cast<cl_uint>(at)));
+    }
+  }
+  return arguments;
+}
+
+// An emulated device is to charge for the filters' firings, whatever the kernel's work-items are.
+Launch::Announcer AnnouncerOf(const Part& part, Blocks blocks, const Network& network) {
+  std::vector<DeclaredCost> costs;
+  for (size_t node = part.nodes().begin; node < part.nodes().end; ++node) {
+    const uint64_t firings = network.nodes[node].firings / part.actor().firings;
+    if (const FilterSettings* filter = network.filters[node])
+      costs.push_back({filter->name.c_str(), static_cast<double>(firings)});
+  }
+  return [costs = std::move(costs), blocks, root = network.root](cl_kernel kernel, Range indices) {
+    const DeclaredItems items{0, blocks.UnitsOf(indices).size()};
+    clSetKernelArg(kernel, kDeclaredItemsIndex, sizeof items, &items);
+    clSetKernelArg(kernel, kDeclaredCostsIndex, std::span(costs).size_bytes(), costs.data());
+  };
+}
+
+}  // namespace
+
+CompiledStream::CompiledStream(const Runtime& on, Network graph, StreamOptions given)
+    : runtime(on),
+      network(std::move(graph)),
+      options(std::move(given)),
+      parts(Partition(network, LimitsOf(runtime), options.fuse)),
+      actors(Each(parts, &Part::actor)),
+      source(Generate(network, parts, ShapesFor(runtime), Checks(runtime))),
+      planner_(Each(parts, &Part::stateful), runtime.devices().size()) {
+  SizeBatches();
+  const Program program = runtime.Compile(source, options.build);
+  for (size_t i = 0; i < parts.size(); ++i)
+    kernels_.push_back(KernelOf(parts[i], i, program, runtime));
+}
+
+void CompiledStream::SizeBatches() {
+  const uint64_t round = network.tapes.front().items;
+  // For each item of the input.
+  double longest = static_cast<double>(network.tapes.front().type.size);
+  double all = longest;
+  for (const Actor& actor : actors) {
+    for (const Port& port : actor.outputs) {
+      const Tape& tape = network.tapes[port.tape];
+      const double bytes =
+          static_cast<double>(tape.items * tape.type.size) / static_cast<double>(round);
+      longest = std::max(longest, bytes);
+      all += bytes;
+    }
+  }
+  if (const uint64_t most = Truncate(kMostTapeBytes / longest, UINT64_MAX); options.batch > most) {
+    throw Error(fmt::format("a batch of {} items is too large for this graph; take at most {}",
+                            CountText(options.batch), CountText(most)));
+  }
+  const double room = OnlyCpus(runtime) ? kTapeBytesOnCpu : kTapeBytesOnGpu;
+  const uint64_t most =
+      std::max(round, Truncate(room / std::max(longest, all / kTapesPerBatch), UINT64_MAX));
+  batch_sizes_ = {std::clamp(kLeastBatch, round, most), most};
+  if (options.batch != 0) batch_sizes_ = {options.batch, options.batch};
+}
+
+uint64_t CompiledStream::NextBatchSize() {
+  const std::scoped_lock lock(mutex_);
+  const std::optional<Seconds> period = planner_.NextPeriod();
+  return std::max(batch_sizes_.begin,
+                  period ? Truncate(kBatchTime / *period, batch_sizes_.end) : 0);
+}
+
+PartState CompiledStream::InitialState(size_t part) const {
+  PartState state;
+  if (!parts[part].stateful) return state;
+  for (const FilterVariable& variable : network.filters[parts[part].nodes().begin]->state) {
+    std::memcpy(state.emplace_back(runtime, variable.bytes.size()).data(), variable.bytes.data(),
+                variable.bytes.size());
+  }
+  return state;
+}
+
+Report CompiledStream::Run(size_t part, const Batch& batch, std::span<const Reel> reels,
+                           PartState& state, const std::stop_token& cancel) {
+  const Part& own = parts[part];
+  const uint64_t units = batch.firings[part].size();
+  const Blocks blocks{units, own.stateful ? units : own.block};
+  std::vector<Argument> values;
+  std::vector<Argument> arguments =
+      TapeArguments(own.actor(), batch.firings[part], blocks, batch, reels, values);
+  for (size_t i = 0; i < state.size(); ++i) {
+    ArrayArgument variable = DescribeArray(ArrayArgument::Mode::kInOut, state[i]);
+    variable.type = network.filters[own.nodes().begin]->state[i].type;
+    arguments.push_back(Describe(Access(std::move(variable)).Whole()));
+  }
+  std::ranges::move(values, std::back_inserter(arguments));
+  arguments.push_back(Describe(static_cast<cl_uint>(units)));
+  std::array<int32_t, 1> fault{};
+  if (Checks(runtime)) arguments.push_back(Describe(Reduce(fault, std::ranges::max, 0)));
+
+  const Loop loop = own.stateful ? Loop(1) : Loop(kLanes, DivideRoundingUp(units, own.block));
+  RuntimeState& shared = *Internals::Of(runtime);
+  const auto launch =
+      std::make_shared<Launch>(Internals::Of(kernels_[part]), Geometry::Of(Internals::Of(loop)),
+                               std::move(arguments), shared);
+  launch->AnnounceWith(AnnouncerOf(own, blocks, network));
+
+  std::vector<uint64_t> done(runtime.devices().size());
+  const double items_per_unit =
+      static_cast<double>(network.tapes.front().items) / static_cast<double>(own.actor().firings);
+  Errand errand{.cancel = cancel};
+  errand.observer = [&](const ChunkRecord& chunk) {
+    const uint64_t count = blocks.UnitsOf(chunk.range).size();
+    done[chunk.device] += count;
+    const std::scoped_lock lock(mutex_);
+    planner_.Observe(part, chunk, static_cast<double>(count) * items_per_unit);
+  };
+  std::unique_lock lock(mutex_);
+  if (own.stateful) errand.planned_device = planner_.NextDevice(part);
+  if (!own.stateful) errand.spare = planner_.Spare();
+  lock.unlock();
+
+  Report report = RunLaunch(shared, Internals::Of(loop), launch, errand);
+  if (fault[0] != 0) throw Error(ExplainFault(fault[0], network));
+  for (size_t i = 0; i < done.size(); ++i) report.devices[i].items = done[i];
+  lock.lock();
+  if (errand.planned_device && done[*errand.planned_device] == 0 && !report.cancelled())
+    planner_.Missed(part, *errand.planned_device);
+  return report;
+}
+
+}  // namespace clutil::detail::stream

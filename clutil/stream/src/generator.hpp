@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "clutil/stream/src/partition.hpp"
+
+namespace clutil::detail::stream {
+
+/// How a kernel deals a window's firings to work-items.
+enum class Shape : uint8_t {
+  kLoop,      ///< One work-item has all, in loops that a CPU's compiler vectorises.
+  kLanes,     ///< Neighbouring work-items have neighbouring firings.
+  kPrefetch,  ///< As that, while further work-items bring the next window into local memory.
+};
+
+/// The work-items of a group that compute: four warps, or two wavefronts.
+inline constexpr uint64_t kLanes = 128;
+/// Those that prefetch: one wavefront, so that none has to do both.
+inline constexpr uint64_t kMemoryLanes = 64;
+
+/// A kernel's parameters are the part's inputs, its outputs and any state; where it starts on each
+/// of those tapes; its count of units; and, if rates are checked, an `int` for the worst fault.
+/// A stateful part has only `Shape::kLoop`, and one work-item runs all its units.
+std::string KernelName(size_t part, Shape shape);
+
+/// The program with each part in each of these shapes that it can take.
+std::string Generate(const Network& network, std::span<const Part> parts,
+                     std::span<const Shape> shapes, bool check_rates);
+
+/// What a kernel's worst fault says.
+std::string ExplainFault(int32_t fault, const Network& network);
+
+}  // namespace clutil::detail::stream

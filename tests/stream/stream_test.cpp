@@ -1,0 +1,212 @@
+#include <atomic>
+#include <clutil/stream.hpp>
+#include <fstream>
+#include <future>
+#include <limits>
+#include <sstream>
+
+#include "tests/support/loops.hpp"
+#include "tools/emulator/counters.hpp"
+
+namespace clutil::test {
+namespace {
+
+using testing::ThrowsMessage;
+
+FilterGraph Window() {
+  return Filter<int32_t>("window", {.pop = 2, .peek = 3}, "push(peek(0) + peek(1) + peek(2));");
+}
+
+FilterGraph Twice() { return Filter<int32_t>("twice", {}, "push(2 * pop());"); }
+
+FilterGraph RunningSum() {
+  return Filter<int32_t>("sum", {}, "push(total += pop()); return;").State("total", 0);
+}
+
+size_t Ones(std::span<int32_t> room) {
+  std::ranges::fill(room, 1);
+  return room.size();
+}
+
+class StreamTest : public testing::Test {
+ protected:
+  static Ints Through(const Stream<int32_t>& stream, const Ints& input) {
+    Ints output(stream.OutputSize(input.size()));
+    stream.Run(input, output);
+    return output;
+  }
+
+  Runtime runtime{{.models = false, .patience = Seconds::max()}};
+};
+
+TEST_F(StreamTest, DropsOrPadsALastPartialWindowAndSaysSo) {
+  const Ints input = Iota(6, 1);
+  Ints output(3);
+  const StreamReport dropping = Stream<int32_t>(runtime, Window()).Run(input, output);
+  EXPECT_THAT(output, ElementsAre(6, 12, 0));
+  EXPECT_EQ(dropping.items_out, 2);
+  EXPECT_EQ(dropping.dropped, 1);
+
+  const StreamReport padding =
+      Stream<int32_t>(runtime, Window(), {.tail = Tail::kPad}).Run(input, output);
+  EXPECT_THAT(output, ElementsAre(6, 12, 11));
+  EXPECT_EQ(padding.padded, 1);
+  EXPECT_THAT((std::ostringstream() << padding).str(), HasSubstr("1 zeros were appended"));
+}
+
+TEST_F(StreamTest, EveryRunStartsFromTheInitialStateEvenAtOnce) {
+  const Stream<int32_t> stream(runtime, RunningSum(), {.batch = 1});
+  auto other = std::async([&] { return Through(stream, Ints(40, 1)); });
+  EXPECT_EQ(Through(stream, Ints(50, 1)), Iota(50, 1));
+  EXPECT_EQ(other.get(), Iota(40, 1));
+  EXPECT_THAT(Through(stream, {}), IsEmpty());
+}
+
+TEST_F(StreamTest, ConstantsAndStateKeepTheirExactValues) {
+  using Limits = std::numeric_limits<float>;
+  const std::vector<cl_float2> table{{{0.1F, -Limits::infinity()}}, {{Limits::max(), -1e-30F}}};
+  const auto replay = Filter<cl_float2>("replay", {}, R"(
+      if (lowest == LONG_MIN && highest == ULONG_MAX && small == -128)
+        push(same(table[counts[99]++ % 2]));)")
+                          .Declare("float2 same(float2 x) { return x; }")
+                          .Constant("table", table)
+                          .Constant("lowest", INT64_MIN)
+                          .Constant("highest", UINT64_MAX)
+                          .Constant("small", int8_t{-128})
+                          .State("counts", Ints(100));
+  std::vector<cl_float2> output(2);
+  Stream<cl_float2>(runtime, Pipeline({replay, replay}), {.batch = 1})
+      .Run(std::vector<cl_float2>(2), output);
+  EXPECT_TRUE(
+      std::ranges::equal(std::as_bytes(std::span(output)), std::as_bytes(std::span(table))));
+}
+
+TEST_F(StreamTest, WideSplitJoinsKeepTheirOrder) {
+  const Ints input = Iota(7000);
+  const FilterGraph same = Filter<int32_t>("same", {}, "push(pop());");
+  EXPECT_EQ(Through({runtime, SplitJoin(RoundRobin(), std::vector(70, same))}, input), input);
+}
+
+TEST_F(StreamTest, CompilerErrorsPointIntoTheFilter) {
+  const Filter<int32_t> broken("my \"é\" filter", {}, "\xEF\xBB\xBFint a = pop();\r\npush(b);");
+  EXPECT_THAT(
+      [&] {
+        Stream<int32_t>(runtime, Pipeline({Twice(), broken}));
+      },
+      ThrowsMessage<Error>(HasSubstr("filter my _é_ filter:2:")));
+  EXPECT_THAT(
+      [&] { Stream<float>(runtime, Twice()); },
+      ThrowsMessage<Error>(HasSubstr("\"twice\" pops int, but the Stream's input is float")));
+}
+
+TEST_F(StreamTest, ShowsItsPlanAndSource) {
+  const Stream<int32_t> stream(runtime, Pipeline({Twice(), Window(), RunningSum()}));
+  EXPECT_THAT(stream.Plan(), HasSubstr("part 0 (twice, window)"));
+  EXPECT_THAT(stream.Plan(), HasSubstr("part 1 (sum): 1 units a round; stateful"));
+  EXPECT_THAT(stream.Source(), HasSubstr("push(2 * pop());"));
+}
+
+TEST_F(StreamTest, ReadsAndWritesFilesAndReportsAStrayByte) {
+  const Stream<int32_t> stream(runtime, Twice());
+  std::istringstream input(std::string(40001, '\1'));
+  std::ostringstream output;
+  EXPECT_THAT(stream.Run(input, output).notes, ElementsAre(HasSubstr("1 of the 4 bytes")));
+  EXPECT_EQ(output.str(), std::string(40000, '\2'));
+
+  std::ifstream missing("/no such file");
+  EXPECT_THAT([&] { stream.Run(missing, output); }, ThrowsMessage<Error>(HasSubstr("not open")));
+  std::ofstream full("/dev/full");
+  EXPECT_THAT([&] { stream.Run(Iota(9), full); }, ThrowsMessage<Error>(HasSubstr("be written")));
+}
+
+TEST_F(StreamTest, RefusesASinkThatIsTooShortOrIsTheSource) {
+  const Stream<int32_t> stream(runtime, Twice());
+  Ints few(9);
+  EXPECT_THAT([&] { stream.Run(Iota(10), few); }, ThrowsMessage<Error>(HasSubstr("room for 9")));
+  EXPECT_THAT([&] { stream.Run(Ones, few); }, ThrowsMessage<Error>(HasSubstr("room for 9")));
+  EXPECT_THAT([&] { stream.Run(few, few); }, ThrowsMessage<Error>(HasSubstr("overlaps")));
+  EXPECT_THAT([&] { Stream<int32_t>(runtime, Twice(), {.batch = UINT64_MAX}); },
+              ThrowsMessage<Error>(HasSubstr("too large for this graph")));
+}
+
+TEST_F(StreamTest, AnEndlessSourceIsHeldBackAndCanBeStopped) {
+  std::atomic<uint64_t> read = 0;
+  Ints output;
+  std::stop_source stop;
+  const StreamReport report =
+      Stream<int32_t>(runtime, RunningSum(), {.batch = 10})
+          .Run([&](std::span<int32_t> room) { return read += room.size(), Ones(room); },
+               [&](std::span<const int32_t> items) {
+                 EXPECT_LE(read, output.size() + 3 * items.size());
+                 output.insert(output.end(), items.begin(), items.end());
+                 if (output.size() == 500) stop.request_stop();
+               },
+               stop.get_token());
+  EXPECT_TRUE(report.cancelled());
+  EXPECT_EQ(report.items_out, 500);
+  EXPECT_EQ(output, Iota(500, 1));
+}
+
+TEST_F(StreamTest, WhatWasReadBeforeTheSourceThrewIsDelivered) {
+  const Stream<int32_t> stream(runtime, RunningSum(), {.batch = 10});
+  Ints output(25);
+  int calls = 0;
+  const auto failing = [&](std::span<int32_t> room) {
+    if (++calls > 5) throw std::range_error("unplugged");
+    return Ones(room.first(5));
+  };
+  EXPECT_THROW(stream.Run(failing, output), std::range_error);
+  EXPECT_EQ(output, Iota(25, 1));
+  EXPECT_THROW(stream.Run(Ones, [](auto) { throw std::range_error("full"); }), std::range_error);
+}
+
+TEST_F(StreamTest, TheCheckFindsFiltersThatBreakTheirRates) {
+  const Runtime checking({.models = false, .check = true});
+  const auto run = [&](const char* body) {
+    Through({checking, Pipeline({Twice(), Filter<int32_t>("odd", {}, body)})}, Iota(100));
+  };
+  EXPECT_THAT([&] { run("push(peek(1));"); },
+              ThrowsMessage<Error>(HasSubstr("\"odd\" reads outside")));
+  EXPECT_THAT([&] { run("push(pop()); if (peek(-1) == 50) push(0);"); },
+              ThrowsMessage<Error>(HasSubstr("\"odd\" does not push the 1 items")));
+}
+
+using EmulatedStreamTest = StreamTest;
+
+// The check runs every variant, and compares them.
+TEST_F(EmulatedStreamTest, ThePrefetchingVariantAgreesWithTheOthers) {
+  const Runtime checking({.models = false, .check = true, .patience = Seconds::max()});
+  const FilterGraph graph =
+      Pipeline({Twice(), SplitJoin(Duplicate(), {Window(), Window()}), Window()});
+  const Stream<int32_t> stream(checking, graph, {.batch = 50000});
+  EXPECT_THAT(stream.Source(), HasSubstr("stream_part0_prefetch"));
+  const Ints output = Through(stream, Iota(30011));
+  for (int32_t i = 0; i < std::ssize(output); ++i)
+    ASSERT_EQ(output[static_cast<size_t>(i)], 36 * i + 30);
+}
+
+TEST_F(EmulatedStreamTest, TapesBetweenStatelessPartsStayOnTheDevice) {
+  const Runtime gpu({.devices = "1", .models = false});
+  Ints output(8192);
+  const StreamReport report =
+      Stream<int32_t>(gpu, Pipeline(std::vector(3, Twice())), {.fuse = false})
+          .Run(Ints(output.size(), 1), output);
+  EXPECT_THAT(output, Each(8));
+  const emulator::Counters counters = emulator::CountersOf(gpu.devices()[0].id()).value();
+  EXPECT_GE(counters.items, 3 * output.size());
+  EXPECT_EQ(report.parts[1].devices[0].bytes_up + report.parts[1].devices[0].bytes_down, 0);
+}
+
+using FaultyStreamTest = StreamTest;
+
+TEST_F(FaultyStreamTest, StateMovesOnFromADeviceThatFails) {
+  const Stream<int32_t> stream(runtime, Pipeline({RunningSum(), Twice(), RunningSum()}),
+                               {.batch = 50});
+  Ints output(2000);
+  const StreamReport report = stream.Run(Ints(output.size(), 1), output);
+  for (int32_t i = 0; i < 2000; ++i) ASSERT_EQ(output[static_cast<size_t>(i)], (i + 1) * (i + 2));
+  EXPECT_FALSE(std::ranges::all_of(report.parts, [](auto& part) { return part.failures.empty(); }));
+}
+
+}  // namespace
+}  // namespace clutil::test
