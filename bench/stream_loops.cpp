@@ -101,7 +101,7 @@ void Placed(const nlohmann::json& described, uint64_t count) {
     filters.emplace_back(stateful ? filter.State("sum", 0U) : filter);
   }
   const clutil::StreamReport report =
-      Stream<uint32_t>(Runtime({.models = false}), Pipeline(filters))
+      Stream<uint32_t>(Runtime({.cache_dir = ""}), Pipeline(filters))
           .Run(Ones<uint32_t>(count), [](std::span<const uint32_t> /*items*/) {});
   std::cout << report;
   fmt::print("seconds={}\n", report.seconds.count());

@@ -34,8 +34,8 @@ struct Errand {
   std::stop_token cancel{};  ///< As `Loop::StopOn`, but no reason for short chunks.
   std::optional<size_t> required_device{};
   std::optional<size_t> planned_device{};  ///< It alone runs the loop, unless it fails.
-  /// By device, if not empty: the part of its time that is for this loop. One with none joins in
-  /// only if another fails.
+  /// For a batch of a stream, by device: the part of its time that is for this loop. One with none
+  /// joins in only if another fails.
   std::vector<double> spare{};
   std::optional<Lineage> lineage{};
   /// Hears of each finished chunk, under the loop's lock.

@@ -96,6 +96,7 @@ LoopState Execution::DescribeLoop() {
       .watched = settings.on_progress || settings.stop.stop_possible() ||
                  settings.deadline != Seconds::max(),
       .resident = plan_.resident,
+      .recurring = !plan_.errand.spare.empty(),
   };
   const std::span pools(runtime_.pools.data(), lanes_.size() / 2);
   loop.devices.reserve(pools.size());
@@ -115,6 +116,8 @@ LoopState Execution::DescribeLoop() {
       device.width = probed->width;
       device.speed = probed->items_per_second;
     }
+    if (loop.recurring && plan_.errand.spare[pool->position()] > 0)
+      device.spare = plan_.errand.spare[pool->position()];
     std::string left_out = work_.Admit(pool->position(), device);
     if (plan_.errand.required_device.value_or(pool->position()) != pool->position()) {
       left_out = "the task is for another device";

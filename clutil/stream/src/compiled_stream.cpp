@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -26,6 +27,10 @@ constexpr double kTapeBytesOnGpu = 16 << 20;
 constexpr double kTapesPerBatch = 8;
 // For a batch size that the user chose. Kernels count items in 32 bits.
 constexpr double kMostTapeBytes = 1 << 30;
+// All but the first of a block's windows can be prefetched.
+constexpr uint64_t kWindowsPerBlock = 4;
+// A loop has about so many blocks for each compute unit, to fill the devices and balance them.
+constexpr uint64_t kBlocksPerComputeUnit = 8;
 
 bool HasType(const Runtime& runtime, DeviceType type) {
   return std::ranges::any_of(runtime.devices(),
@@ -50,7 +55,7 @@ ChipLimits LimitsOf(const Runtime& runtime) {
 
 std::vector<Shape> ShapesFor(const Runtime& runtime) {
   std::vector<Shape> shapes;
-  if (HasType(runtime, DeviceType::kCpu)) shapes.push_back(Shape::kLoop);
+  if (HasType(runtime, DeviceType::kCpu)) shapes = {Shape::kLoop, Shape::kLoops};
   if (!OnlyCpus(runtime)) shapes.push_back(Shape::kLanes);
   if (HasType(runtime, DeviceType::kGpu)) shapes.push_back(Shape::kPrefetch);
   return shapes;
@@ -66,25 +71,23 @@ auto Each(std::span<const Part> parts, Member member) {
 bool Checks(const Runtime& runtime) { return Internals::Of(runtime)->settings.check; }
 
 // A stateless part's loop has a row of `kLanes` items for each block, and a group takes a row.
-Kernel KernelOf(const Part& part, size_t position, const Program& program, const Runtime& runtime) {
+Kernel KernelOf(size_t position, const Program& program, const CompiledStream& stream) {
+  const Part& part = stream.parts[position];
+  if (part.stateful)
+    return stream.runtime.Combine(part.name,
+                                  {{"in order", program, KernelName(position, Shape::kLoop)}});
   std::vector<Variant> variants;
-  const auto add = [&](const char* name, Shape shape) -> Variant& {
-    return variants.emplace_back(name, program, KernelName(position, shape));
+  const auto add = [&](const char* name, Shape shape, DeviceType type, uint64_t group) {
+    if (!HasType(stream.runtime, type) || !CanTake(part, shape, stream.network)) return;
+    Variant& variant = variants.emplace_back(name, program, KernelName(position, shape));
+    variant.Only(type).WorkGroup(group).Tile(DivideRoundingUp(kLanes, group));
   };
-  if (part.stateful) {
-    add("in order", Shape::kLoop);
-    return runtime.Combine(part.name, variants);
-  }
-  if (HasType(runtime, DeviceType::kCpu))
-    add("loop", Shape::kLoop).Only(DeviceType::kCpu).Tile(kLanes).WorkGroup(1);
-  if (HasType(runtime, DeviceType::kAccelerator))
-    add("accelerator's lanes", Shape::kLanes).Only(DeviceType::kAccelerator).WorkGroup(kLanes);
-  if (HasType(runtime, DeviceType::kGpu)) {
-    add("lanes", Shape::kLanes).Only(DeviceType::kGpu).WorkGroup(kLanes);
-    if (part.prefetches)
-      add("prefetch", Shape::kPrefetch).Only(DeviceType::kGpu).WorkGroup(kLanes + kMemoryLanes);
-  }
-  return runtime.Combine(part.name, variants);
+  add("loop", Shape::kLoop, DeviceType::kCpu, 1);
+  add("a loop for each filter", Shape::kLoops, DeviceType::kCpu, 1);
+  add("lanes", Shape::kLanes, DeviceType::kGpu, kLanes);
+  add("prefetch", Shape::kPrefetch, DeviceType::kGpu, kLanes + kMemoryLanes);
+  add("accelerator's lanes", Shape::kLanes, DeviceType::kAccelerator, kLanes);
+  return stream.runtime.Combine(part.name, variants);
 }
 
 /// How the indices of a part's loop stand for its units.
@@ -142,11 +145,11 @@ CompiledStream::CompiledStream(const Runtime& on, Network graph, StreamOptions g
       parts(Partition(network, LimitsOf(runtime), options.fuse)),
       actors(Each(parts, &Part::actor)),
       source(Generate(network, parts, ShapesFor(runtime), Checks(runtime))),
+      blocks_(parts.size()),
       planner_(Each(parts, &Part::stateful), runtime.devices().size()) {
   SizeBatches();
   const Program program = runtime.Compile(source, options.build);
-  for (size_t i = 0; i < parts.size(); ++i)
-    kernels_.push_back(KernelOf(parts[i], i, program, runtime));
+  for (size_t i = 0; i < parts.size(); ++i) kernels_.push_back(KernelOf(i, program, *this));
 }
 
 void CompiledStream::SizeBatches() {
@@ -181,6 +184,20 @@ uint64_t CompiledStream::NextBatchSize() {
                   period ? Truncate(kBatchTime / *period, batch_sizes_.end) : 0);
 }
 
+// A part's model counts in blocks, so their size changes only when it is far from the best.
+uint64_t CompiledStream::ChooseBlock(size_t part, uint64_t units) {
+  const Part& own = parts[part];
+  uint64_t wanted = 0;
+  for (const Device& device : runtime.devices())
+    wanted += kBlocksPerComputeUnit * device.info().compute_units;
+  const uint64_t most = own.window * (own.prefetches ? kWindowsPerBlock : 1);
+  const uint64_t best = std::min(most, std::max(LeastWindow(own), std::bit_ceil(units / wanted)));
+  const std::scoped_lock lock(mutex_);
+  uint64_t& block = blocks_[part];
+  if (best > 2 * block || 2 * best < block) block = best;
+  return block;
+}
+
 PartState CompiledStream::InitialState(size_t part) const {
   PartState state;
   if (!parts[part].stateful) return state;
@@ -195,7 +212,7 @@ Report CompiledStream::Run(size_t part, const Batch& batch, std::span<const Reel
                            PartState& state, const std::stop_token& cancel) {
   const Part& own = parts[part];
   const uint64_t units = batch.firings[part].size();
-  const Blocks blocks{units, own.stateful ? units : own.block};
+  const Blocks blocks{units, own.stateful ? units : ChooseBlock(part, units)};
   std::vector<Argument> values;
   std::vector<Argument> arguments =
       TapeArguments(own.actor(), batch.firings[part], blocks, batch, reels, values);
@@ -206,10 +223,11 @@ Report CompiledStream::Run(size_t part, const Batch& batch, std::span<const Reel
   }
   std::ranges::move(values, std::back_inserter(arguments));
   arguments.push_back(Describe(static_cast<cl_uint>(units)));
+  arguments.push_back(Describe(static_cast<cl_uint>(blocks.each)));
   std::array<int32_t, 1> fault{};
   if (Checks(runtime)) arguments.push_back(Describe(Reduce(fault, std::ranges::max, 0)));
 
-  const Loop loop = own.stateful ? Loop(1) : Loop(kLanes, DivideRoundingUp(units, own.block));
+  const Loop loop = own.stateful ? Loop(1) : Loop(kLanes, DivideRoundingUp(units, blocks.each));
   RuntimeState& shared = *Internals::Of(runtime);
   const auto launch =
       std::make_shared<Launch>(Internals::Of(kernels_[part]), Geometry::Of(Internals::Of(loop)),
@@ -227,7 +245,7 @@ Report CompiledStream::Run(size_t part, const Batch& batch, std::span<const Reel
     planner_.Observe(part, chunk, static_cast<double>(count) * items_per_unit);
   };
   std::unique_lock lock(mutex_);
-  if (own.stateful) errand.planned_device = planner_.NextDevice(part);
+  errand.planned_device = planner_.NextDevice(part);
   if (!own.stateful) errand.spare = planner_.Spare();
   lock.unlock();
 

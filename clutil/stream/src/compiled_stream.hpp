@@ -39,10 +39,12 @@ class CompiledStream {
 
  private:
   void SizeBatches();
+  uint64_t ChooseBlock(size_t part, uint64_t units);
 
   std::vector<Kernel> kernels_;  // by part
   Range batch_sizes_;
-  std::mutex mutex_;
+  std::mutex mutex_;              // guards all below
+  std::vector<uint64_t> blocks_;  // by part
   StagePlanner planner_;
 };
 

@@ -96,7 +96,8 @@ std::string Functions::Define(const Cluster& cluster, const SpaceOf& space_of) {
   const Fusion& fusion = cluster.fusion;
   std::map<size_t, std::string_view> spaces;
   std::vector<std::string> parameters;
-  std::string name = fmt::format("clutil_cluster{}_", cluster.nodes.begin);
+  std::string name =
+      fmt::format("clutil_nodes{}_to_{}_", cluster.nodes.begin, cluster.nodes.end - 1);
   for (const auto* ports : {&fusion.whole.inputs, &fusion.whole.outputs}) {
     for (const Port& port : *ports) {
       const std::string_view space = spaces[port.tape] = space_of(port.tape);

@@ -33,6 +33,7 @@ class KernelWriter {
   }
 
  private:
+  bool alone() const { return shape_ == Shape::kLoop || shape_ == Shape::kLoops; }
   bool staged(size_t tape) const { return std::ranges::binary_search(part_.staged, tape); }
   bool prefetched(size_t tape) const {
     return shape_ == Shape::kPrefetch && Has(part_.actor().inputs, tape);
@@ -45,7 +46,7 @@ class KernelWriter {
 
   std::string_view SpaceOf(size_t tape) const {
     if (!staged(tape) && !prefetched(tape)) return "global";
-    return shape_ == Shape::kLoop ? "private" : "local";
+    return alone() ? "private" : "local";
   }
 
   std::string Parameters() const {
@@ -62,7 +63,7 @@ class KernelWriter {
     for (const FilterVariable& variable : state())
       arrays +=
           fmt::format("global {}* restrict state_{}, ", TypeName(variable.type), variable.name);
-    return arrays + starts + "uint units";
+    return arrays + starts + "uint units, uint block";
   }
 
   // Where a unit begins in global memory.
@@ -120,9 +121,8 @@ class KernelWriter {
         out_.Line("local {} chip{}[2][{}];", TypeOf(port.tape), port.tape,
                   port.Reach(part_.window));
     }
-    out_.Line("const int lane = {};", shape_ == Shape::kLoop ? "0" : "get_local_id(0)");
-    out_.Line("const uint begin = get_global_id(1) * {0}, end = min(begin + {0}u, units);",
-              part_.block);
+    out_.Line("const int lane = {};", alone() ? "0" : "get_local_id(0)");
+    out_.Line("const uint begin = get_global_id(1) * block, end = min(begin + block, units);");
     if (shape_ == Shape::kPrefetch) {
       Fetch("begin", "0", "lane", kLanes + kMemoryLanes);
       Barrier();
@@ -170,10 +170,10 @@ class KernelWriter {
     }
   }
 
-  uint64_t Stride() const { return shape_ == Shape::kLoop ? 1 : kLanes; }
+  uint64_t Stride() const { return alone() ? 1 : kLanes; }
 
   void Barrier() {
-    if (shape_ != Shape::kLoop) out_.Line("barrier(CLK_LOCAL_MEM_FENCE);");
+    if (!alone()) out_.Line("barrier(CLK_LOCAL_MEM_FENCE);");
   }
 
   const Network& network_;
@@ -186,8 +186,14 @@ class KernelWriter {
 }  // namespace
 
 std::string KernelName(size_t part, Shape shape) {
-  constexpr std::array kEndings{"", "_lanes", "_prefetch"};
+  constexpr std::array kEndings{"", "_loops", "_lanes", "_prefetch"};
   return fmt::format("stream_part{}{}", part, kEndings.at(static_cast<size_t>(shape)));
+}
+
+bool CanTake(const Part& part, Shape shape, const Network& network) {
+  if (part.stateful) return shape == Shape::kLoop;
+  if (shape == Shape::kLoops) return Uncluster(part, network).has_value();
+  return shape != Shape::kPrefetch || part.prefetches;
 }
 
 std::string Generate(const Network& network, std::span<const Part> parts,
@@ -197,13 +203,11 @@ std::string Generate(const Network& network, std::span<const Part> parts,
   listing.Append(kernels::kTapes.text());
   Functions functions(network, listing);
   for (size_t i = 0; i < parts.size(); ++i) {
-    const Part& part = parts[i];
-    const auto write = [&](Shape shape) {
+    constexpr std::array kInOrder{Shape::kLoop};
+    for (const Shape shape : parts[i].stateful ? kInOrder : shapes) {
+      if (!CanTake(parts[i], shape, network)) continue;
+      const Part part = shape == Shape::kLoops ? Uncluster(parts[i], network).value() : parts[i];
       KernelWriter(network, part, shape, listing).Write(KernelName(i, shape), functions);
-    };
-    if (part.stateful) write(Shape::kLoop);
-    for (const Shape shape : shapes) {
-      if (!part.stateful && (shape != Shape::kPrefetch || part.prefetches)) write(shape);
     }
   }
   return listing.text();

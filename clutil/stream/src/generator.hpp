@@ -9,8 +9,9 @@ namespace clutil::detail::stream {
 
 /// How a kernel deals a window's firings to work-items.
 enum class Shape : uint8_t {
-  kLoop,      ///< One work-item has all, in loops that a CPU's compiler vectorises.
-  kLanes,     ///< Neighbouring work-items have neighbouring firings.
+  kLoop,   ///< One work-item has all, in loops that a CPU's compiler vectorises.
+  kLoops,  ///< The same with a loop for each filter, so that one which does not holds up no other.
+  kLanes,  ///< Neighbouring work-items have neighbouring firings.
   kPrefetch,  ///< As that, while further work-items bring the next window into local memory.
 };
 
@@ -20,9 +21,12 @@ inline constexpr uint64_t kLanes = 128;
 inline constexpr uint64_t kMemoryLanes = 64;
 
 /// A kernel's parameters are the part's inputs, its outputs and any state; where it starts on each
-/// of those tapes; its count of units; and, if rates are checked, an `int` for the worst fault.
-/// A stateful part has only `Shape::kLoop`, and one work-item runs all its units.
+/// of those tapes; its count of units, and those of a *block*, which a work-group runs; and, if
+/// rates are checked, an `int` for the worst fault.
 std::string KernelName(size_t part, Shape shape);
+
+/// A stateful part has only `Shape::kLoop`, in which one work-item runs all its units.
+bool CanTake(const Part& part, Shape shape, const Network& network);
 
 /// The program with each part in each of these shapes that it can take.
 std::string Generate(const Network& network, std::span<const Part> parts,

@@ -26,10 +26,27 @@ constexpr uint64_t kAmpleFirings = 1024;
 constexpr uint64_t kLeastFirings = 32;
 // What a window works out again for its neighbour is at most one part in so many.
 constexpr uint64_t kFiringsPerLead = 4;
-// All but the first of a block's windows can be prefetched.
-constexpr uint64_t kWindowsPerBlock = 4;
 // A part's name lists this many filters.
 constexpr size_t kNamesShown = 3;
+
+// The longest that fits with two of its inputs.
+void ChooseWindow(Part& part, const Network& network, uint64_t local_bytes) {
+  const Fusion& fusion = part.fusion;
+  for (const auto& [tape, demand] : fusion.written) {
+    if (demand.lead > 0 || std::ranges::binary_search(fusion.inner, tape))
+      part.staged.push_back(tape);
+  }
+  const auto fits = [&] {
+    uint64_t bytes = StagedBytes(part, network);
+    for (const Port& port : fusion.whole.inputs)
+      bytes += 2 * port.Reach(part.window) * network.tapes[port.tape].type.size;
+    return bytes <= local_bytes;
+  };
+  const uint64_t rarest = std::ranges::min(fusion.members, {}, &Fusion::Demand::each).each;
+  part.window = DivideRoundingUp(kAmpleFirings, rarest);
+  while (part.window > 1 && !fits()) part.window /= 2;
+  part.prefetches = fits();
+}
 
 class Partitioner {
  public:
@@ -58,7 +75,7 @@ class Partitioner {
       Part part{.clusters = {own.begin(), own.end()},
                 .fusion = Fuse(std::span(actors).subspan(some.begin, some.size()), readers),
                 .stateful = network_.stateful(own.front().nodes.begin)};
-      if (!part.stateful) ChooseWindow(part);
+      if (!part.stateful) ChooseWindow(part, network_, local_bytes_);
       return part;
     };
     return Gather(clusters.size(), make, [&](const Part& part) { return Fits(part); });
@@ -110,30 +127,8 @@ class Partitioner {
   }
 
   bool Fits(const Part& part) const {
-    const auto busy = [&](const Fusion::Demand& cluster) {
-      return part.window * cluster.each >= std::max(kLeastFirings, kFiringsPerLead * cluster.lead);
-    };
     return CanBeOneKernel(part.nodes(), part.actor()) && part.prefetches &&
-           std::ranges::all_of(part.fusion.members, busy);
-  }
-
-  void ChooseWindow(Part& part) const {
-    const Fusion& fusion = part.fusion;
-    for (const auto& [tape, demand] : fusion.written) {
-      if (demand.lead > 0 || std::ranges::binary_search(fusion.inner, tape))
-        part.staged.push_back(tape);
-    }
-    const auto fits = [&] {
-      uint64_t bytes = StagedBytes(part, network_);
-      for (const Port& port : fusion.whole.inputs)
-        bytes += 2 * port.Reach(part.window) * network_.tapes[port.tape].type.size;
-      return bytes <= local_bytes_;
-    };
-    const uint64_t rarest = std::ranges::min(fusion.members, {}, &Fusion::Demand::each).each;
-    part.window = DivideRoundingUp(kAmpleFirings, rarest);
-    while (part.window > 1 && !fits()) part.window /= 2;
-    part.prefetches = fits();
-    part.block = part.window * (part.prefetches ? kWindowsPerBlock : 1);
+           part.window >= LeastWindow(part);
   }
 
   const Network& network_;
@@ -154,6 +149,29 @@ std::string NameOf(const Part& part, size_t position, const Network& network) {
 }
 
 }  // namespace
+
+std::optional<Part> Uncluster(const Part& part, const Network& network) {
+  if (part.clusters.size() == part.nodes().size()) return std::nullopt;
+  const std::vector<size_t> readers = CountReaders(network.nodes, network.tapes.size());
+  const std::span nodes = std::span(network.nodes).subspan(part.nodes().begin, part.nodes().size());
+  Part plain{.name = part.name, .fusion = Fuse(nodes, readers)};
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const size_t node = part.nodes().begin + i;
+    plain.clusters.push_back({{node, node + 1}, Fuse(nodes.subspan(i, 1), readers)});
+  }
+  ChooseWindow(plain, network, kMostLocalBytes);
+  return plain.prefetches && plain.window >= LeastWindow(plain) ? std::optional(plain)
+                                                                : std::nullopt;
+}
+
+uint64_t LeastWindow(const Part& part) {
+  uint64_t units = 1;
+  for (const Fusion::Demand& cluster : part.fusion.members) {
+    const uint64_t firings = std::max(kLeastFirings, kFiringsPerLead * cluster.lead);
+    units = std::max(units, DivideRoundingUp(firings, cluster.each));
+  }
+  return units;
+}
 
 uint64_t StagedBytes(const Part& part, const Network& network) {
   uint64_t bytes = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,6 @@ struct Part {
   bool stateful = false;  ///< It is then one filter, and one work-item.
 
   uint64_t window = 1;  ///< The units that a work-group has on the chip at once.
-  uint64_t block = 1;   ///< Those that it runs in all: one index of the part's loop.
   /// The tapes that it keeps on the chip, whether or not they also leave the part.
   std::vector<size_t> staged{};
   bool prefetches = false;  ///< Two windows of its inputs fit there too.
@@ -38,6 +38,12 @@ struct ChipLimits {
 
 /// Throws `Error` if a filter's constants fit no kernel.
 std::vector<Part> Partition(const Network& network, const ChipLimits& limits, bool fuse);
+
+/// The same part with a cluster for each node, if that differs and fits a CPU's cache.
+std::optional<Part> Uncluster(const Part& part, const Network& network);
+
+/// The fewest units for which a work-group of a stateless part is busy with new results.
+uint64_t LeastWindow(const Part& part);
 
 /// The local memory that a part takes for its staged tapes.
 uint64_t StagedBytes(const Part& part, const Network& network);

@@ -14,7 +14,8 @@ class Pina final : public LearningPolicy {
   void Recall(const LoopModel& prior) override { prior_ = &prior; }
 
   void Start(const LoopState& loop) override {
-    form_ = loop.resident ? std::make_unique<ResidentPina>() : MakeStreamingPina();
+    form_ =
+        loop.resident || loop.recurring ? std::make_unique<ResidentPina>() : MakeStreamingPina();
     if (prior_ != nullptr) form_->Recall(*prior_);
     form_->Start(loop);
   }

@@ -183,6 +183,13 @@ void ResidentPina::Learn(const LoopState& loop, const Tally& tally, DeviceModel&
 
   const auto arrived = static_cast<double>((tally.indices - tally.at_home) * loop.items_per_index);
   if (arrived > kMostlyMoved * items) model.moving = tally.upload / arrived;
+  if (loop.recurring) {
+    // Neighbouring batches hide its latency, and keep its three engines busy at once.
+    const Seconds link = std::max(tally.upload, tally.download) / items;
+    model.upload +=
+        (believed ? 1 : kSmoothing) * (std::max(link - kernel, Seconds{}) - model.upload);
+    return;
+  }
   if (arrived > 0) return;
   const Seconds overhead = std::max(tally.finished - tally.assigned - tally.kernel, Seconds{});
   const Seconds streaming = std::min(overhead, tally.upload + tally.download);
@@ -202,6 +209,7 @@ LoopModel ResidentPina::Learned(const LoopState& loop) const {
 
 std::string ResidentPina::WhyUnused(const LoopState& loop, size_t device) const {
   if (shares_.empty() || !shares_[device].empty() || !loop.devices[device].usable) return {};
+  if (!loop.resident) return "its share would be too small to gain by";
   return "a share of the arrays would cost more to keep on it than it gains";
 }
 

@@ -12,6 +12,7 @@ namespace clutil::detail {
 /// PINA for a loop whose data stays on the devices. Such a loop is run again and again, so it is
 /// balanced from one run to the next: each device keeps one unbroken share, and only halos move.
 /// The shares change once the time lost by keeping them has reached the cost of moving the data.
+/// The batches of a stream are balanced in the same way.
 class ResidentPina final : public LearningPolicy {
  public:
   void Recall(const LoopModel& prior) override { prior_ = &prior; }

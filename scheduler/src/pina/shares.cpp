@@ -18,15 +18,16 @@ uint64_t Size(std::span<const Range> ranges) {
 }
 
 /// The time of one index whose `Array` data is in place. Other arrays still stream.
-Seconds Pace(const LoopState& loop, const DeviceModel& model) {
-  return (model.kernel + model.upload) * static_cast<double>(loop.items_per_index);
+Seconds Pace(const LoopState& loop, size_t device, const DeviceModel& model) {
+  const auto items = static_cast<double>(loop.items_per_index);
+  return (model.kernel + model.upload) * items / loop.devices[device].spare;
 }
 
 /// The indices of each device if all that gain by it end together.
 std::vector<double> Sizes(const LoopState& loop, std::span<const DeviceModel> models,
                           std::vector<size_t> devices) {
   const auto all = static_cast<double>(loop.range.size());
-  const auto alone = [&](size_t d) { return models[d].latency + Pace(loop, models[d]) * all; };
+  const auto alone = [&](size_t d) { return models[d].latency + Pace(loop, d, models[d]) * all; };
   const size_t best = *std::ranges::min_element(devices, {}, alone);
   std::vector<double> sizes(models.size());
 
@@ -34,13 +35,13 @@ std::vector<double> Sizes(const LoopState& loop, std::span<const DeviceModel> mo
     double rate = 0;
     double lost = 0;
     for (const size_t d : devices) {
-      rate += 1 / Pace(loop, models[d]).count();
-      lost += models[d].latency / Pace(loop, models[d]);
+      rate += 1 / Pace(loop, d, models[d]).count();
+      lost += models[d].latency / Pace(loop, d, models[d]);
     }
     const Seconds finish((all + lost) / rate);
     if (finish + kHandOff >= alone(best)) break;
     const auto size = [&](size_t d) {
-      return (finish - models[d].latency) / Pace(loop, models[d]);
+      return (finish - models[d].latency) / Pace(loop, d, models[d]);
     };
     const auto least = std::ranges::min_element(devices, {}, size);
     if (size(*least) >= static_cast<double>(loop.grain)) {
@@ -113,8 +114,9 @@ Seconds SettledTime(const LoopState& loop, std::span<const DeviceModel> models,
   size_t busy = 0;
   for (size_t d = 0; d < shares.size(); ++d) {
     busy += shares[d].empty() ? 0 : 1;
-    longest = std::max(longest, models[d].latency * static_cast<double>(shares[d].size()) +
-                                    Pace(loop, models[d]) * static_cast<double>(Size(shares[d])));
+    longest =
+        std::max(longest, models[d].latency * static_cast<double>(shares[d].size()) +
+                              Pace(loop, d, models[d]) * static_cast<double>(Size(shares[d])));
   }
   return busy > 1 ? longest + kHandOff : longest;
 }

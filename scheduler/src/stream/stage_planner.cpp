@@ -23,7 +23,7 @@ StagePlanner::StagePlanner(const std::vector<bool>& stateful, size_t devices)
     : records_(stateful.size(), std::vector<Record>(devices)) {
   for (const bool keeps_state : stateful) {
     stages_.push_back({keeps_state, std::vector<std::optional<EngineTimes>>(devices)});
-    trials_.push_back(keeps_state && devices > 1 ? kTrials * devices : 0);
+    trials_.push_back(devices > 1 ? kTrials * devices : 0);
   }
   staging_ = PlaceStages(stages_);
 }
@@ -42,7 +42,7 @@ std::optional<Seconds> StagePlanner::NextPeriod() {
 
 std::optional<size_t> StagePlanner::NextDevice(size_t stage) {
   if (trials_[stage] > 0) return (stage + --trials_[stage]) % staging_.spare.size();
-  if (!staging_.devices[stage]) Renew();
+  if (stages_[stage].stateful && !staging_.devices[stage]) Renew();
   return staging_.devices[stage];
 }
 

@@ -16,7 +16,7 @@ class StagePlanner {
 
   /// Called for each batch. The time for one item, or nothing while stages are being tried.
   std::optional<Seconds> NextPeriod();
-  /// Where a stateful stage runs its next batch. It is first tried on every device.
+  /// Where a stage runs its next batch; nothing if that is shared. Each is first tried everywhere.
   std::optional<size_t> NextDevice(size_t stage);
   /// For the stateless stages: as in `Staging`, but 0 for a device that is best left alone.
   std::vector<double> Spare() const;

@@ -33,6 +33,7 @@ struct DeviceState {
   /// in a second of one kernel that all devices were measured with.
   double width = 0;
   double speed = 0;
+  double spare = 1;  ///< In a `recurring` loop, the part of its time that other stages leave.
 };
 
 /// A running loop as a policy sees it.
@@ -48,6 +49,7 @@ struct LoopState {
   uint64_t remaining = 0;   ///< Indices in `free`.
   /// In a job, other loops wait for the end of each chunk: keep chunks within this. It may change.
   Seconds longest_chunk = Seconds::max();
+  bool recurring = false;  ///< It is one batch of a stream, and overlaps with the next.
 };
 
 /// A policy's answer to a device that has room for a chunk.
