@@ -5,6 +5,7 @@ project(clutil VERSION 0.1.0 LANGUAGES CXX
 option(CLUTIL_WERROR "Treat compiler warnings as errors" OFF)
 option(CLUTIL_BUILD_SAMPLES "Build the samples even without the tests" OFF)
 option(CLUTIL_BUILD_TOOLS "Build the clutil command" ${PROJECT_IS_TOP_LEVEL})
+option(CLUTIL_BUILD_MPI "Build clutil::mpi if MPI is found" ON)
 option(CLUTIL_INSTALL "Generate install rules and packages" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -47,6 +48,14 @@ add_library(clutil::compat ALIAS clutil_compat)
 set_target_properties(clutil_compat PROPERTIES EXPORT_NAME compat)
 target_include_directories(clutil_compat INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/clutil/compat/include>)
 target_link_libraries(clutil_compat INTERFACE $<LINK_ONLY:clutil> OpenCL::OpenCL)
+
+if(CLUTIL_BUILD_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    add_subdirectory(clutil/mpi)
+  endif()
+endif()
 
 if(CLUTIL_BUILD_TOOLS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
   add_subdirectory(tools)

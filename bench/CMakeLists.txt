@@ -26,6 +26,11 @@ clutil_add_benchmark(job_loops clutil::clutil nlohmann_json::nlohmann_json)
 clutil_embed_kernels(job_loops FILES jobs.cl)
 clutil_add_benchmark(stream_loops clutil::clutil nlohmann_json::nlohmann_json)
 clutil_embed_kernels(stream_loops FILES light_chain.cl)
+clutil_add_benchmark(simulated_ranks clutil_scheduler)
+if(TARGET clutil_mpi)
+  clutil_add_benchmark(cluster_loop clutil::mpi)
+  clutil_embed_kernels(cluster_loop FILES add_one.cl)
+endif()
 
 find_package(OpenMP QUIET COMPONENTS CXX)
 clutil_add_benchmark(specialised_loops clutil::clutil Boost::headers

@@ -72,7 +72,7 @@ def memory() -> float:
     def peak(items: int) -> float:
         return harness.figures(harness.run([PROGRAM, "memory", str(items)]))["mebibytes"]
 
-    peak(1)  # Compiling takes more memory than any run.
+    peak(10**8)  # Compiling takes more memory than any run.
     short, long = peak(10**8), peak(10**9)
     harness.row("real, peak MiB", "10^8 items", "10^9 items", label_width=18)
     harness.row("", short, long, label_width=18)

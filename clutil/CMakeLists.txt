@@ -41,6 +41,7 @@ clutil_add_layer(clutil_loops
   src/memory/copier.cpp
   src/memory/copy_threads.cpp
   src/memory/device_memory.cpp
+  src/memory/pages.cpp
   src/memory/placement.cpp
   src/memory/resident_array.cpp
   src/memory/scatter.cpp

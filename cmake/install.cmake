@@ -20,6 +20,12 @@ install(FILES ${PROJECT_BINARY_DIR}/clutilConfig.cmake ${PROJECT_BINARY_DIR}/clu
               cmake/clutilEmbed.cmake cmake/clutilEmbedScript.cmake
         DESTINATION ${package_dir})
 
+if(TARGET clutil_mpi)
+  install(TARGETS clutil_mpi EXPORT clutilMpiTargets)
+  install(DIRECTORY clutil/mpi/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(EXPORT clutilMpiTargets NAMESPACE clutil:: DESTINATION ${package_dir})
+endif()
+
 # pkg-config. Paths are relative to the file, so that an installed copy can be moved.
 file(RELATIVE_PATH pc_include_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})

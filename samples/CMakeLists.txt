@@ -27,6 +27,11 @@ endforeach()
 target_compile_options(sample_pricing PRIVATE -O3 -fno-math-errno -fno-trapping-math)
 clutil_add_sample(boost_compute Boost::headers)
 
+if(TARGET clutil_mpi)
+  clutil_add_sample(mandelbrot_mpi clutil::mpi)
+  clutil_embed_kernels(sample_mandelbrot_mpi FILES mandelbrot.cl)
+endif()
+
 find_package(CLBlast CONFIG QUIET)
 if(CLBlast_FOUND)
   clutil_add_sample(clblast_gemm clblast)

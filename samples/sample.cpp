@@ -11,6 +11,14 @@ void Require(bool right) {
 }
 
 int Main(int argc, char** argv, const std::string& about, Flags flags, const Sample& sample) {
+  return MainWithOptions(argc, argv, about, std::move(flags),
+                         [&](const clutil::RuntimeOptions& options, const Flags& given) {
+                           sample(clutil::Runtime(options), given);
+                         });
+}
+
+int MainWithOptions(int argc, char** argv, const std::string& about, Flags flags,
+                    const Setup& sample) {
   std::string input;
   std::string output = flags.output;
   std::string policy;
@@ -52,7 +60,7 @@ int Main(int argc, char** argv, const std::string& about, Flags flags, const Sam
     clutil::RuntimeOptions options{.require_opencl = flags.needs_opencl};
     if (!devices.empty()) options.devices = devices;
     if (!trace.empty()) options.trace = trace;
-    sample(clutil::Runtime(options), flags);
+    sample(options, flags);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

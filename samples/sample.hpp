@@ -33,4 +33,9 @@ using Sample = std::function<void(const clutil::Runtime&, const Flags&)>;
 /// Reads the flags and runs the sample. Prints what it throws, and returns the exit status.
 int Main(int argc, char** argv, const std::string& about, Flags flags, const Sample& sample);
 
+/// The same for one that makes its own runtime.
+using Setup = std::function<void(const clutil::RuntimeOptions&, const Flags&)>;
+int MainWithOptions(int argc, char** argv, const std::string& about, Flags flags,
+                    const Setup& sample);
+
 }  // namespace samples

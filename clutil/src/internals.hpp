@@ -8,6 +8,9 @@ namespace clutil::detail {
 
 /// The library's way into its public types.
 struct Internals {
+  static Runtime MakeRuntime(std::shared_ptr<RuntimeState> state) {
+    return {std::move(state), Internals()};
+  }
   static const LoopSettings& Of(const Loop& loop) { return loop.settings_; }
   static const std::shared_ptr<RuntimeState>& Of(const Runtime& runtime) { return runtime.state_; }
   static const std::shared_ptr<const LogicalKernel>& Of(const Kernel& kernel) {

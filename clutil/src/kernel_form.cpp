@@ -22,9 +22,10 @@ namespace {
 
 class KernelWork final : public Work {
  public:
-  KernelWork(std::shared_ptr<const Launch> launch, const RuntimeState& runtime)
+  KernelWork(std::shared_ptr<const Launch> launch, const RuntimeState& runtime, bool supplied)
       : launch_(std::move(launch)),
         runtime_(runtime),
+        supplied_(supplied),
         uses_(*launch_, launch_->loop().indices(), runtime),
         homes_(uses_.FindHomes()),
         chunks_(uses_.has_homes() ? launch_->devices() : 0),
@@ -64,8 +65,9 @@ class KernelWork final : public Work {
     std::shared_ptr<Pipeline>& pipeline = pipelines_[ticket.lane];
     if (!pipeline) {
       const bool backup = ticket.lane != device;
-      const Posting posting{device, worker,     launch_->loop().indices(), HomeOf(device), nullptr,
-                            backup, repeatable_};
+      const Posting posting{device,         worker,   launch_->loop().indices(),
+                            HomeOf(device), nullptr,  backup,
+                            repeatable_,    supplied_};
       pipeline = std::make_shared<Pipeline>(*launch_, posting, tunings_.MakeTuner(device, backup));
     }
     pipeline->Submit(std::move(ticket));
@@ -143,6 +145,7 @@ class KernelWork final : public Work {
 
   std::shared_ptr<const Launch> launch_;
   const RuntimeState& runtime_;
+  bool supplied_;
   ArrayUses uses_;
   std::vector<std::vector<Range>> homes_;
   std::vector<std::vector<Range>> chunks_;
@@ -166,7 +169,7 @@ Report RunKernel(const Loop& loop, const Kernel& kernel, std::vector<Argument> a
 
 Report RunLaunch(RuntimeState& runtime, const LoopSettings& settings,
                  const std::shared_ptr<const Launch>& launch, Errand errand, Stopwatch stopwatch) {
-  KernelWork work(launch, runtime);
+  KernelWork work(launch, runtime, errand.supply != nullptr);
   std::vector<std::string> notes = launch->SkippedVariants();
   if (runtime.settings.check) {
     std::ranges::move(CheckLoop(*launch, runtime), std::back_inserter(notes));

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "clutil/src/program/logical_kernel.hpp"
+#include "clutil/src/runtime_state.hpp"
 #include "devices/src/calls.hpp"
 
 namespace clutil {
@@ -34,7 +35,7 @@ Kernel Kernel::GetVariant(std::string_view name) const {
 
 Kernel Program::GetKernel(std::string_view name) const {
   const auto kernel = std::make_shared<const detail::CompiledKernel>(program_, std::string(name));
-  kernel->RequireBuild();
+  if (!runtime_->settings.in_cluster || !runtime_->devices.empty()) kernel->RequireBuild();
   return {runtime_, std::make_shared<detail::LogicalKernel>(kernel)};
 }
 

@@ -24,42 +24,19 @@ std::vector<Candidate> Candidates(const Selection& selection) {
   }
 }
 
-// A context takes up to 300 ms on a GPU. A device that refuses one, as a card in exclusive use
-// does, is passed over while there are others.
 std::vector<Device> OpenSelected(const Selection& selection) {
   const std::vector<Candidate> candidates = Candidates(selection);
   const std::vector<std::string> reasons = Select(candidates, selection);
-  std::vector<std::optional<Device>> opened(candidates.size());
-  std::vector<std::optional<Error>> failures(candidates.size());
-  InParallel(candidates.size(), [&](size_t i) {
-    try {
-      if (reasons[i].empty()) opened[i].emplace(candidates[i].info.id);
-    } catch (const Error& error) {
-      failures[i] = error;
-    }
-  });
-  std::vector<Device> devices;
-  for (std::optional<Device>& device : opened) {
-    if (device) devices.push_back(std::move(*device));
+  std::vector<DeviceInfo> selected;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (reasons[i].empty()) selected.push_back(candidates[i].info);
   }
-  for (const std::optional<Error>& failure : failures) {
-    if (failure && devices.empty() && !HostWillDo(selection)) throw Error(*failure);
+  try {
+    return OpenDevices(selected);
+  } catch (const Error&) {
+    if (!HostWillDo(selection)) throw;
+    return {};
   }
-  return devices;
-}
-
-std::vector<Device> Adopted(const RuntimeOptions& options) {
-  if (options.devices || options.embargo || options.predicate) {
-    throw Error(
-        "the option `adopt` names the devices itself; drop `devices`, `embargo` and "
-        "`predicate`");
-  }
-  for (const Device& device : options.adopt) {
-    if (std::ranges::count(options.adopt, device) > 1) {
-      throw Error(device.info().name + " is adopted twice; list each device once");
-    }
-  }
-  return options.adopt;
 }
 
 // A quarter is left to the driver, the display and the program's own buffers.
@@ -92,6 +69,45 @@ std::vector<const SimulatedDevice*> MatchProbed(std::span<const Device> devices,
 
 }  // namespace
 
+// A context takes up to 300 ms on a GPU, so they are made side by side.
+std::vector<Device> OpenDevices(std::span<const DeviceInfo> wanted) {
+  std::vector<std::optional<Device>> opened(wanted.size());
+  std::vector<std::optional<Error>> failures(wanted.size());
+  InParallel(wanted.size(), [&](size_t i) {
+    try {
+      opened[i].emplace(wanted[i].id);
+    } catch (const Error& error) {
+      failures[i] = error;
+    }
+  });
+  std::vector<Device> devices;
+  for (std::optional<Device>& device : opened) {
+    if (device) devices.push_back(std::move(*device));
+  }
+  if (devices.empty() && !wanted.empty()) throw Error(*failures.front());
+  return devices;
+}
+
+std::vector<Device> Adopted(const RuntimeOptions& options) {
+  if (options.devices || options.embargo || options.predicate) {
+    throw Error(
+        "the option `adopt` names the devices itself; drop `devices`, `embargo` and "
+        "`predicate`");
+  }
+  for (const Device& device : options.adopt) {
+    if (std::ranges::count(options.adopt, device) > 1) {
+      throw Error(device.info().name + " is adopted twice; list each device once");
+    }
+  }
+  return options.adopt;
+}
+
+std::shared_ptr<RuntimeState> MakeState(std::vector<Device> devices, Settings settings,
+                                        bool may_use_host) {
+  return {new RuntimeState(std::move(devices), std::move(settings), may_use_host),
+          DeleteUnlessForked()};
+}
+
 RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given, bool may_use_host)
     : devices(std::move(chosen)),
       settings(std::move(given)),
@@ -106,7 +122,8 @@ RuntimeState::RuntimeState(std::vector<Device> chosen, Settings given, bool may_
   for (const Device& device : all) {
     const uint64_t capacity = capacities.emplace_back(CapacityOf(device.info(), settings));
     pools.push_back(std::make_unique<WorkerPool>(
-        device, pools.size(), MemoryAmount{capacity, settings.pinned_memory_limit}, host));
+        device, pools.size(), MemoryAmount{capacity, settings.pinned_memory_limit},
+        settings.most_cores, host));
   }
 }
 
@@ -128,8 +145,7 @@ Runtime::Runtime(const RuntimeOptions& options) {
   std::vector<Device> devices =
       options.adopt.empty() ? detail::OpenSelected(settings.selection) : detail::Adopted(options);
   const bool may_use_host = options.adopt.empty() && SelectsHost(settings.selection);
-  state_ = {new detail::RuntimeState(std::move(devices), std::move(settings), may_use_host),
-            detail::DeleteUnlessForked()};
+  state_ = detail::MakeState(std::move(devices), std::move(settings), may_use_host);
 }
 
 std::span<const Device> Runtime::devices() const { return state_->devices; }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "clutil/src/executor/worker.hpp"
@@ -34,5 +35,12 @@ struct RuntimeState {
   std::mutex board_mutex;
   std::weak_ptr<Board> board;  ///< Of its jobs, while it has any client.
 };
+
+/// Passes over a device that refuses a context, as a card in exclusive use does, unless all do.
+std::vector<Device> OpenDevices(std::span<const DeviceInfo> wanted);
+/// Throws `Error` if the options also select devices, or list one twice.
+std::vector<Device> Adopted(const RuntimeOptions& options);
+std::shared_ptr<RuntimeState> MakeState(std::vector<Device> devices, Settings settings,
+                                        bool may_use_host);
 
 }  // namespace clutil::detail

@@ -22,6 +22,9 @@ struct Settings {
   bool stage_everything = false;
   Seconds patience{};
   std::function<void(const Failure&)> on_failure;
+  /// It is one rank's, and other ranks may have the devices and cores that it lacks.
+  bool in_cluster = false;
+  uint32_t most_cores = UINT32_MAX;
   Machine machine;  ///< Without devices, unless a file was named.
 };
 

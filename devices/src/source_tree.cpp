@@ -1,8 +1,9 @@
 #include "devices/src/source_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "clutil/devices/error.hpp"
@@ -181,6 +182,12 @@ void SourceTree::Complete() {
     add(text);
   }
   digest_ = Digest(all);
+}
+
+std::string SourceTree::DigestOfTexts() const {
+  std::multiset<std::string> parts{Digest(text_), Digest(options_)};
+  for (const auto& [file, text] : files_) parts.insert(Digest(text));
+  return Digest(fmt::to_string(fmt::join(parts, "")));
 }
 
 bool SourceTree::Outdated() const {

@@ -45,6 +45,8 @@ class SourceTree {
 
   /// Changes whenever the text, a file or an option does.
   const std::string& digest() const { return digest_; }
+  /// The same wherever its files lie.
+  std::string DigestOfTexts() const;
   /// Whether a build depends on nothing but what `digest` covers.
   bool closed() const { return closed_; }
   /// Whether a file on disk is gone or differs by now.

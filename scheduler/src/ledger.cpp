@@ -91,6 +91,16 @@ std::vector<Range> Ledger::WriteOff(size_t lane) {
   return unclaimed;
 }
 
+bool Ledger::Owes(Range indices) const {
+  const auto overlaps = [&](Range other) { return !Overlap(indices, other).empty(); };
+  const auto holds = [&](const Lane& lane) {
+    return std::ranges::any_of(lane.chunks, overlaps,
+                               [](const Entry& entry) { return entry.chunk.range; });
+  };
+  return std::ranges::any_of(scheduler_.loop().free, overlaps) ||
+         std::ranges::any_of(lanes_, holds);
+}
+
 std::optional<Seconds> Ledger::Expected(size_t device, Range indices) const {
   const Pace& pace = paces_[device];
   if (pace.indices == 0) return std::nullopt;

@@ -57,6 +57,8 @@ class Ledger {
   /// Closes a lane, and puts back all its chunks. Returns the indices that it had not claimed.
   std::vector<Range> WriteOff(size_t lane);
 
+  /// Whether any of these indices is free or in flight.
+  bool Owes(Range indices) const;
   std::optional<Stall> FindStall(size_t lane, Seconds now) const;
   /// Starts a race against the stalled lane, on its spare.
   Order BackUp(const Stall& stall, Seconds now);

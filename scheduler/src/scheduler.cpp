@@ -24,7 +24,14 @@ Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopM
   if (learner_ != nullptr && prior_ != nullptr) learner_->Recall(*prior_);
 }
 
+void Scheduler::Restrict(const std::vector<Range>& regions) {
+  loop_.free.clear();
+  loop_.remaining = 0;
+  for (const Range region : regions) Free(region);
+}
+
 std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
+  if (!started_ && loop_.remaining == 0 && !loop_.range.empty()) return {};
   loop_.now = std::max(loop_.now, now);
   if (turnstile_ != nullptr) loop_.longest_chunk = turnstile_->LongestChunk();
   if (!started_) policy_->Start(loop_);

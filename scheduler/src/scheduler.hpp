@@ -44,6 +44,9 @@ class Scheduler {
   Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior = nullptr,
             Turnstile* turnstile = nullptr);
 
+  /// Before any chunk: only these regions are free, until `Free` adds others.
+  void Restrict(const std::vector<Range>& regions);
+
   /// Offers work to every usable device that has room, in turns, until all decline. Returns the new
   /// chunks, as yet without measurements. Throws `PolicyError` if the loop can never finish.
   std::vector<ChunkRecord> Assign(Seconds now);

@@ -1,6 +1,10 @@
 # Every C++ example of the manual is compiled. The README's is a whole program, and is run too.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 
+if(NOT TARGET clutil_mpi)
+  list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
+endif()
+
 function(extract output)
   add_custom_command(
     OUTPUT ${output}
@@ -18,5 +22,8 @@ foreach(target readme_example manual_examples)
   clutil_configure(${target})
   target_link_libraries(${target} PRIVATE clutil::clutil)
 endforeach()
+if(TARGET clutil_mpi)
+  target_link_libraries(manual_examples PRIVATE clutil::mpi)
+endif()
 
 clutil_add_test(readme COMMAND readme_example)

@@ -11,6 +11,10 @@
 #include <iostream>
 #include <vector>
 
+#if __has_include(<clutil/mpi.hpp>)
+#include <clutil/mpi.hpp>
+#endif
+
 using namespace clutil;  // NOLINT(google-build-using-namespace): as the manual says
 
 extern Runtime runtime;

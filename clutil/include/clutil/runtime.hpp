@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "clutil/devices/device.hpp"
@@ -90,6 +91,9 @@ class Runtime {
 
  private:
   friend struct detail::Internals;
+
+  Runtime(std::shared_ptr<detail::RuntimeState> state, const detail::Internals& /*only*/)
+      : state_(std::move(state)) {}
 
   std::shared_ptr<detail::RuntimeState> state_;
 };

@@ -16,15 +16,11 @@ class Bell {
     ringing_.notify_one();
   }
 
-  /// Returns at once if it was rung since the last wait. `held` is released meanwhile.
-  void Await(std::unique_lock<std::mutex>& held, Clock::time_point until) {
-    held.unlock();
-    {
-      std::unique_lock lock(mutex_);
-      ringing_.wait_until(lock, until, [&] { return rung_; });
-      rung_ = false;
-    }
-    held.lock();
+  /// Returns at once if it was rung since the last wait.
+  void Await(Clock::time_point until) {
+    std::unique_lock lock(mutex_);
+    ringing_.wait_until(lock, until, [&] { return rung_; });
+    rung_ = false;
   }
 
  private:

@@ -90,8 +90,7 @@ std::exception_ptr BoundKernel::RunOnHost(Range indices, Ticket& ticket) {
   if (posting_.backup) ticket.claim(indices);
   for (const SlicedArray& array : launch_.arrays()) array.ClaimOutput(array.Bytes(indices));
 
-  const uint32_t threads =
-      chunk.compute_units != 0 ? chunk.compute_units : pool().device().info().compute_units;
+  const uint32_t threads = chunk.compute_units != 0 ? chunk.compute_units : pool().compute_units();
   const auto begin = Clock::now();
   const auto busy = pool().memory().host().CountCpuPiece();
   std::exception_ptr thrown = callable_.Run(target_.form->variant().host, indices,
@@ -147,7 +146,8 @@ void BoundKernel::PrepareSliced() {
 // Slices with halos overlap, so in place they would keep displacing each other. One buffer around
 // them all serves every chunk of the device that gets it; other devices copy their slices.
 bool BoundKernel::PlaceAroundHalos(const SlicedArray& array) {
-  if (!array.has_halo()) return false;
+  if (!array.has_halo() || (posting_.arriving && !pool().quirks().coherent_host_memory))
+    return false;
   const Placement::Request request = RequestFor(array, posting_.indices);
   const ResidentArray* const resident = array.resident();
   if (resident && !resident->Missing(ResidentArray::kHost, request.bytes).empty()) return false;

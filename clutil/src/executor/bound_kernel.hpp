@@ -24,6 +24,7 @@ struct Posting {
   WholeCache* cache = nullptr;  ///< For the launches of a body.
   bool backup = false;          ///< Its worker must stay free to be given up.
   bool repeatable = false;      ///< The same split must give the same bits.
+  bool arriving = false;  ///< An input's slice is in the array only from when its chunk starts.
 };
 
 /// A launch's kernel on one device, with all that stays the same from chunk to chunk: its plain

@@ -28,10 +28,31 @@ class Gate : public Turnstile {
   Bell bell_;
 };
 
+/// Gives a loop its indices range by range, while others run the rest. Calls do not overlap.
+class Supply {
+ public:
+  virtual ~Supply() = default;
+
+  /// The next range, if one is ready.
+  virtual std::optional<Range> Take() = 0;
+  /// No more will come.
+  virtual bool Exhausted() = 0;
+  /// All results of a range from `Take` are in the arrays, but for those that come at the end.
+  virtual void Finished(Range range) = 0;
+  /// Whether another could run what this loop leaves unfinished.
+  virtual bool HasPeers() const = 0;
+  /// Rung when the loop should ask again.
+  Bell& bell() { return bell_; }
+
+ private:
+  Bell bell_;
+};
+
 /// What a loop is told when it runs as part of something larger.
 struct Errand {
   Gate* gate = nullptr;
   std::stop_token cancel{};  ///< As `Loop::StopOn`, but no reason for short chunks.
+  Supply* supply = nullptr;  ///< Its owner also keeps the trace.
   std::optional<size_t> required_device{};
   std::optional<size_t> planned_device{};  ///< It alone runs the loop, unless it fails.
   /// For a batch of a stream, by device: the part of its time that is for this loop. One with none

@@ -19,6 +19,11 @@ std::string ModelKey(const LoopSettings& settings, std::string fallback, bool re
   return key;
 }
 
+bool IsWatched(const LoopSettings& settings) {
+  return settings.on_progress || settings.stop.stop_possible() ||
+         settings.deadline != Seconds::max();
+}
+
 // Runs code that calls the policy, which may be the user's.
 template <class Action>
 void Execution::Attempt(const Action& action) {
@@ -42,7 +47,9 @@ Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
       plan_(plan),
       work_(work),
       lanes_(2 * (plan.with_host ? runtime.pools.size() : runtime.devices.size())),
-      wake_caller_(gate() ? gate()->bell() : own_bell_) {}
+      wake_caller_(gate()     ? gate()->bell()
+                   : supply() ? supply()->bell()
+                              : own_bell_) {}
 
 Report Execution::Run() {
   const auto end_trace = [&](std::string error) {
@@ -83,18 +90,16 @@ void Execution::Perform() {
   if (error_) std::rethrow_exception(error_);
   report_.unfinished = scheduler_->loop().free;
   report_.seconds = plan_.stopwatch.Now();
-  ThrowUnlessFinished();
+  setbacks_.ThrowUnlessFinished(Cancelled(), settings.deadline);
   Conclude(key, prior.get());
 }
 
 LoopState Execution::DescribeLoop() {
-  const LoopSettings& settings = plan_.settings;
   LoopState loop{
       .range = plan_.geometry.indices(),
       .grain = plan_.geometry.grain,
       .items_per_index = plan_.geometry.items_per_index(),
-      .watched = settings.on_progress || settings.stop.stop_possible() ||
-                 settings.deadline != Seconds::max(),
+      .watched = IsWatched(plan_.settings) || supply() != nullptr,
       .resident = plan_.resident,
       .recurring = !plan_.errand.spare.empty(),
   };
@@ -109,7 +114,7 @@ LoopState Execution::DescribeLoop() {
         .is_cpu = info.type == DeviceType::kCpu,
         .shares_memory = pool->shares_memory() && !runtime_.settings.stage_everything,
         .divisible = pool->divisible(),
-        .compute_units = info.compute_units,
+        .compute_units = pool->compute_units(),
         .grain = loop.grain,
     };
     if (const SimulatedDevice* probed = runtime_.probed[pool->position()]) {
@@ -133,13 +138,14 @@ LoopState Execution::DescribeLoop() {
 }
 
 void Execution::Begin(LoopState loop, const AnyPolicy& policy, const LoopModel* prior) {
-  if (runtime_.tracer && !trace_) {
+  if (runtime_.tracer && !trace_ && !supply()) {
     trace_.emplace(*runtime_.tracer, report_, loop, plan_.stopwatch.Moment({}),
                    plan_.errand.lineage);
   }
   std::unique_ptr<Policy> made = policy.Make();
   work_.Recall(loop, prior, HasRepeatableSplit(*made));
   scheduler_.emplace(std::move(loop), std::move(made), prior, gate());
+  if (supply()) scheduler_->Restrict(supplied_);
   ledger_.emplace(*scheduler_, runtime_.settings.patience);
   indices_done_ = 0;
   confined_ = false;
@@ -184,12 +190,16 @@ void Execution::Supervise() {
   }
   for (;;) {
     if (CallBack(lock)) continue;
-    if (ledger_->idle() && (Stopping() || scheduler_->done())) return;
+    const bool done = scheduler_->done() && (!supply() || supply()->Exhausted());
+    if (ledger_->idle() && (Stopping() || done)) return;
     const Seconds now = plan_.stopwatch.Now();
     alarm_ = Stopping() ? next_watch_ : std::min(next_watch_, scheduler_->wake_time());
     if (now < alarm_) {
-      wake_caller_.Await(lock, plan_.stopwatch.Moment(alarm_));
-      if (gate()) Dispatch();
+      const Clock::time_point alarm = plan_.stopwatch.Moment(alarm_);
+      lock.unlock();
+      wake_caller_.Await(alarm);
+      lock.lock();
+      if (gate() || supply()) Dispatch();
       continue;
     }
     if (now >= next_watch_) Watch();
@@ -224,7 +234,7 @@ bool Execution::CallBack(std::unique_lock<std::mutex>& lock) {
 // Posts new chunks to their workers, but may return one for the caller to run instead.
 std::optional<Order> Execution::Dispatch(bool keep_only_chunk) {
   std::optional<Order> kept;
-  for (bool refused = true; refused && !Stopping();) {
+  for (bool refused = true; !Stopping() && (Restock() || refused);) {
     refused = false;
     Attempt([&] {
       for (const Order& order : ledger_->Assign(plan_.stopwatch.Now())) {
@@ -239,10 +249,29 @@ std::optional<Order> Execution::Dispatch(bool keep_only_chunk) {
   return kept;
 }
 
+// One range at a time, so that they end in their order.
+bool Execution::Restock() {
+  if (!supply() || scheduler_->loop().remaining > 0) return false;
+  const std::optional<Range> range = supply()->Take();
+  if (!range) return false;
+  scheduler_->Free(owed_.emplace_back(*range));
+  Insert(supplied_, *range);
+  return true;
+}
+
+void Execution::ReturnFinished() {
+  if (error_ || outputs_lost_ || setbacks_.in_doubt()) return;
+  std::erase_if(owed_, [&](Range range) {
+    const bool finished = !ledger_->Owes(range);
+    if (finished) supply()->Finished(range);
+    return finished;
+  });
+}
+
 // A hand-off doubles the time of a small launch. It is worth that if the chunk could be given up.
 bool Execution::RunsOnCaller(const Order& order) const {
   if (order.chunk.range != plan_.geometry.indices() || !work_.RunsOnCaller()) return false;
-  if (plan_.settings.deadline != Seconds::max()) return false;
+  if (plan_.settings.deadline != Seconds::max() || supply()) return false;
   return able_ == 1 || scheduler_->loop().devices[order.lane].shares_memory ||
          work_.StakeOf(order.lane).irreplaceable;
 }
@@ -296,6 +325,7 @@ void Execution::Settle(size_t lane, const ChunkRecord& chunk, std::optional<Mish
   const std::scoped_lock lock(mutex_);
   if (lanes_[lane].given_up) return;
   Attempt([&] { mishap ? Recover(lane, chunk, *mishap) : Record(lane, chunk); });
+  ReturnFinished();
   Dispatch();
   if (ledger_->idle() || mishap || plan_.settings.on_progress || scheduler_->wake_time() < alarm_) {
     wake_caller_.Ring();

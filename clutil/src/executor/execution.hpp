@@ -37,6 +37,9 @@ struct LoopPlan {
 std::string ModelKey(const LoopSettings& settings, std::string fallback, bool resident,
                      const RuntimeState& runtime);
 
+/// As `LoopState::watched`.
+bool IsWatched(const LoopSettings& settings);
+
 /// One run of a loop. Whichever thread finishes a chunk also hands out the next ones, so that no
 /// thread wakes only to pass a message on. The caller keeps the timers and calls the callbacks.
 class Execution {
@@ -68,6 +71,8 @@ class Execution {
   void Supervise();
   bool CallBack(std::unique_lock<std::mutex>& lock);
   std::optional<Order> Dispatch(bool keep_only_chunk = false);
+  bool Restock();
+  void ReturnFinished();
   bool RunsOnCaller(const Order& order) const;
   bool Post(const Order& order, bool keep);
   void Submit(const Order& order, bool wait_here);
@@ -83,6 +88,7 @@ class Execution {
   }
   bool Stopping() const { return stopping_ || Cancelled(); }
   Gate* gate() const { return plan_.errand.gate; }
+  Supply* supply() const { return plan_.errand.supply; }
 
   // recovery.cpp: what to do when a device fails or stalls.
   void ExcludeUnwell(LoopState& loop);
@@ -95,7 +101,6 @@ class Execution {
   void EndRace(size_t winner);
   void Gather();
   bool StartOver();
-  void ThrowUnlessFinished();
 
   RuntimeState& runtime_;
   const LoopPlan& plan_;
@@ -114,6 +119,8 @@ class Execution {
   size_t able_ = 0;  // devices that could run the loop and have not been dropped
   bool confined_ = false;
   std::vector<size_t> set_aside_;  // by the errand's plan alone
+  std::vector<Range> supplied_;    // all so far, joined
+  std::vector<Range> owed_;        // those that are not finished, as they came
   bool outputs_lost_ = false;
   bool repeatable_ = false;
   uint64_t indices_done_ = 0;

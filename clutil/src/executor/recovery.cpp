@@ -112,11 +112,13 @@ void Execution::HandleStall(const Stall& stall) {
   // Starting over wastes the loop so far, so the wait must have cost as much.
   const bool start_over = stake.outputs && able_ > 1 && 2 * stall.waited > plan_.stopwatch.Now();
   const bool alarming = stall.waited / kPatienceWhenHelpless > runtime_.settings.patience;
+  const bool hand_back = alarming && !stall.spare && supply() && supply()->HasPeers();
   if (stake.irreplaceable || lane.worker->tether().exposed()) {
     if (alarming) note("it is waited for: it works on data that no other device may touch");
   } else if (scheduler_->repeatable_split() && !Stopping()) {
     if (alarming) note("it is waited for: the policy's split is fixed");
-  } else if ((ledger_->IsBackup(stall.lane) && stall.spare) || Stopping() || start_over) {
+  } else if ((ledger_->IsBackup(stall.lane) && stall.spare) || Stopping() || start_over ||
+             hand_back) {
     if (GiveUp(stall.lane, "it stopped answering")) note("it is given up");
   } else if (stall.spare && !stake.outputs) {
     note(fmt::format("{} runs them too", report_.devices[*stall.spare].name));
@@ -180,17 +182,6 @@ bool Execution::StartOver() {
   }
   report_.notes.emplace_back("the loop started over, as a device that held its outputs was lost");
   return true;
-}
-
-void Execution::ThrowUnlessFinished() {
-  if (setbacks_.in_doubt()) {
-    setbacks_.Throw("a device failed or was given up, and what it had done cannot be done again");
-  }
-  if (report_.unfinished.empty() || Cancelled()) return;
-  if (report_.seconds >= plan_.settings.deadline) {
-    setbacks_.Throw(fmt::format("its deadline of {} s passed", plan_.settings.deadline.count()));
-  }
-  setbacks_.Throw("no device is left");
 }
 
 }  // namespace clutil::detail

@@ -16,6 +16,15 @@ void Setbacks::Note(size_t device, Range indices, const Error& what) {
   report_.failures.push_back({device, indices, what.status(), what.what()});
 }
 
+void Setbacks::ThrowUnlessFinished(bool cancelled, Seconds deadline) const {
+  if (in_doubt())
+    Throw("a device failed or was given up, and what it had done cannot be done again");
+  if (report_.unfinished.empty() || cancelled) return;
+  if (report_.seconds >= deadline)
+    Throw(fmt::format("its deadline of {} s passed", deadline.count()));
+  Throw("no device is left");
+}
+
 void Setbacks::Throw(std::string_view reason) const {
   RangeSet doubted;
   RangeSet undone;

@@ -21,10 +21,13 @@ class Setbacks {
   void Doubt(Range indices) { uncertain_.push_back(indices); }
   bool in_doubt() const { return !uncertain_.empty(); }
 
+  /// Throws `LoopError` if anything is in doubt, or is unfinished and was not `cancelled`.
+  void ThrowUnlessFinished(bool cancelled, Seconds deadline) const;
+
+ private:
   /// Takes the doubted indices out of the report's unfinished ones.
   [[noreturn]] void Throw(std::string_view reason) const;
 
- private:
   Report& report_;
   std::vector<Range> uncertain_;
   cl_int status_ = CL_SUCCESS;  // of the last failure that had one

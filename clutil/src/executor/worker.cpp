@@ -1,5 +1,6 @@
 #include "clutil/src/executor/worker.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "devices/src/calls.hpp"
@@ -9,18 +10,18 @@
 namespace clutil::detail {
 namespace {
 
-bool CanDivide(const Device& device, const Quirks& quirks) {
-  if (HostDevice::Is(device)) return device.info().compute_units > 1;
-  return quirks.borrows_sub_devices && device.info().compute_units > 1 &&
-         Query<cl_uint>(clGetDeviceInfo, device.id(), CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1 &&
-         Query<cl_device_id>(clGetDeviceInfo, device.id(), CL_DEVICE_PARENT_DEVICE) == nullptr;
-}
-
 Queue QueueOn(const Device& device) {
   return HostDevice::Is(device) ? Queue(nullptr) : Queue(device);
 }
 
 }  // namespace
+
+bool CanDivide(const DeviceInfo& device) {
+  if (device.compute_units <= 1 || device.id == nullptr) return device.compute_units > 1;
+  return QuirksOf(device).borrows_sub_devices &&
+         Query<cl_uint>(clGetDeviceInfo, device.id, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1 &&
+         Query<cl_device_id>(clGetDeviceInfo, device.id, CL_DEVICE_PARENT_DEVICE) == nullptr;
+}
 
 Worker::Worker(WorkerPool& pool)
     : pool_(pool),
@@ -30,6 +31,7 @@ Worker::Worker(WorkerPool& pool)
       compute_(compute_queues_.at(0).get()) {}
 
 void Worker::UseComputeUnits(uint32_t count) {
+  if (count == 0) count = pool_.compute_units();
   if (!pool_.divisible() || count >= pool_.device().info().compute_units) count = 0;
   if (!compute_queues_.contains(count)) compute_queues_.emplace(count, pool_.SubDevice(count));
   cl_command_queue wanted = compute_queues_.at(count).get();
@@ -58,11 +60,12 @@ std::unique_lock<std::recursive_mutex> Worker::Exclusive() {
   return lock;
 }
 
-WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit,
+WorkerPool::WorkerPool(Device device, size_t position, MemoryAmount limit, uint32_t most_cores,
                        std::shared_ptr<SharedHost> host)
     : device_(std::move(device)),
       quirks_(QuirksOf(device_.info())),
-      divisible_(CanDivide(device_, quirks_)),
+      divisible_(CanDivide(device_.info())),
+      compute_units_(std::min(device_.info().compute_units, divisible_ ? most_cores : UINT32_MAX)),
       position_(position),
       host_(std::move(host)),
       memory_(device_, limit, *host_) {

@@ -61,6 +61,9 @@ class Worker {
   TaskThread feeder_;  // posts to the collector, so it ends first
 };
 
+/// Whether a kernel can be confined to some of its compute units.
+bool CanDivide(const DeviceInfo& device);
+
 /// One device of a runtime, with its memory and its workers. Each running loop borrows a worker of
 /// its own, so that loops never wait for each other, even when one is started inside another.
 class WorkerPool {
@@ -70,7 +73,8 @@ class WorkerPool {
   };
   using Lease = std::unique_ptr<Worker, GiveBack>;
 
-  WorkerPool(Device device, size_t position, MemoryAmount limit, std::shared_ptr<SharedHost> host);
+  WorkerPool(Device device, size_t position, MemoryAmount limit, uint32_t most_cores,
+             std::shared_ptr<SharedHost> host);
 
   /// Among the runtime's devices.
   size_t position() const { return position_; }
@@ -78,6 +82,8 @@ class WorkerPool {
   const Quirks& quirks() const { return quirks_; }
   bool shares_memory() const { return device_.info().shares_host_memory; }
   bool divisible() const { return divisible_; }
+  /// Those that this runtime may use.
+  uint32_t compute_units() const { return compute_units_; }
   DeviceMemory& memory() { return memory_; }
   /// Runs C++ variants on a CPU.
   Crew& crew() { return crew_; }
@@ -100,6 +106,7 @@ class WorkerPool {
   Device device_;
   Quirks quirks_;
   bool divisible_;
+  uint32_t compute_units_;
   size_t position_;
   std::shared_ptr<SharedHost> host_;  // a pool may have to outlive its runtime
   DeviceMemory memory_;

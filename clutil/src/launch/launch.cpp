@@ -124,7 +124,7 @@ void Launch::RequireTarget() const {
   for (size_t i = 0; i < devices(); ++i) {
     message += fmt::format("\n  {}: {}", device(i).info().name, WhyLeftOut(i));
   }
-  throw Error(message);
+  throw NoDeviceCanRun(message);
 }
 
 const Target* Launch::FirstTarget(size_t device) const {

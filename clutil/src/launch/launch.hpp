@@ -14,6 +14,12 @@
 
 namespace clutil::detail {
 
+/// The arguments are sound, but suit none of the devices.
+class NoDeviceCanRun : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A kernel, its arguments and a loop, checked against each other and against each device.
 /// Whatever can be refused is refused by the constructor, before anything runs.
 class Launch {

@@ -1,7 +1,6 @@
 #include "clutil/src/memory/resident_array.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <utility>
@@ -20,17 +19,6 @@ constexpr int kDownloadAttempts = 2;
 // How long data waits for a device that is still running a chunk which was given up.
 constexpr Seconds kLongestSilence{2};
 
-// Fresh pages are zero and aligned for any device, and take no memory until the host uses them.
-std::byte* MapPages(uint64_t bytes) {
-  void* pages = mmap(nullptr, std::max<uint64_t>(bytes, 1), PROT_READ | PROT_WRITE,
-                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) {  // NOLINT(performance-no-int-to-ptr)
-    throw Error(fmt::format("the host has no room for an Array of {} bytes", bytes),
-                CL_OUT_OF_HOST_MEMORY);
-  }
-  return static_cast<std::byte*>(pages);
-}
-
 }  // namespace
 
 struct ResidentArray::Copy {
@@ -45,12 +33,12 @@ struct ResidentArray::Copy {
 ResidentArray::ResidentArray(std::shared_ptr<RuntimeState> runtime, uint64_t bytes)
     : runtime_(std::move(runtime)),
       bytes_(bytes),
-      host_(MapPages(bytes)),
+      host_(bytes),
       copies_(std::make_unique<Copy[]>(runtime_->devices.size() + 1)) {
   At(kHost).current.add(Range{0, bytes});
 }
 
-ResidentArray::~ResidentArray() { munmap(host_, std::max<uint64_t>(bytes_, 1)); }
+ResidentArray::~ResidentArray() = default;
 
 ResidentArray::Copy& ResidentArray::At(size_t place) const {
   return copies_[std::min(place, runtime_->devices.size())];
@@ -139,7 +127,7 @@ uint64_t ResidentArray::Download(size_t device, Range bytes) {
       const Stopwatch stopwatch;
       Transfer download(*worker, Transfer::Direction::kDown, stopwatch);
       for (const Range part : wanted) {
-        download.Copy({host_, part}, copy.window->block->buffer.get(),
+        download.Copy({host(), part}, copy.window->block->buffer.get(),
                       part.begin - copy.window->bytes.begin);
       }
       download.Complete();

@@ -11,6 +11,7 @@
 #include "clutil/scheduler/range.hpp"
 #include "clutil/src/memory/block_pool.hpp"
 #include "clutil/src/memory/budget.hpp"
+#include "clutil/src/memory/pages.hpp"
 
 namespace clutil::detail {
 
@@ -45,7 +46,7 @@ class ResidentArray : public std::enable_shared_from_this<ResidentArray> {
   ~ResidentArray();
 
   const RuntimeState& runtime() const { return *runtime_; }
-  std::byte* host() const { return host_; }
+  std::byte* host() const { return host_.data(); }
   uint64_t bytes() const { return bytes_; }
 
   /// Registers a use until the result is dropped. Null if it would clash with one by the other
@@ -85,7 +86,7 @@ class ResidentArray : public std::enable_shared_from_this<ResidentArray> {
 
   std::shared_ptr<RuntimeState> runtime_;
   uint64_t bytes_;
-  std::byte* host_;
+  Pages host_;
   mutable std::mutex mutex_;
   std::unique_ptr<Copy[]> copies_;  // one per device, then the host's
   std::list<Use> uses_;

@@ -1,0 +1,137 @@
+#include "clutil/mpi/src/terms.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "devices/src/digest.hpp"
+
+namespace clutil::detail::mpi {
+namespace {
+
+// The ranks whose reasons an error lists.
+constexpr size_t kRanksListed = 8;
+
+std::string Placing(bool everywhere, uint64_t bytes) {
+  return everywhere ? fmt::format("Everywhere with {} bytes", bytes) : "on the root";
+}
+
+// Vectors and structs may have padding, so they cannot be compared.
+std::string Clause(const ValueArgument& value, bool /*everywhere*/) {
+  if (value.type.size != value.type.lane_size) return fmt::format("{} bytes", value.type.size);
+  const std::vector<uint8_t> bytes(value.bytes.rbegin(), value.bytes.rend());
+  return fmt::format("the value 0x{:02x}", fmt::join(bytes, ""));
+}
+
+std::string Clause(const ArrayArgument& array, bool everywhere) {
+  constexpr std::array kModes{"In", "Out", "InOut"};
+  constexpr std::array kPatterns{"per item", "PerIndex",  "PerGroup",
+                                 "Whole",    "Scattered", "Mapped"};
+  std::string text = fmt::format(
+      "{} of {}-byte elements {}, {}", kModes.at(static_cast<size_t>(array.mode)), array.type.size,
+      Placing(everywhere, array.bytes), kPatterns.at(static_cast<size_t>(array.pattern)));
+  if (array.elements_each != 0) text += fmt::format("({})", array.elements_each);
+  if (array.halo_before != 0 || array.halo_after != 0)
+    text += fmt::format(", Halo({}, {})", array.halo_before, array.halo_after);
+  return text;
+}
+
+std::string Clause(const ReductionArgument& sum, bool everywhere) {
+  return fmt::format("Reduce of {}-byte elements {}", sum.type.size,
+                     Placing(everywhere, sum.bytes));
+}
+
+std::string Clause(const LocalArgument& local, bool /*everywhere*/) {
+  return fmt::format("Local of {} elements of {} bytes", local.count, local.type.size);
+}
+
+std::string Clause(const PerDeviceArgument& /*own*/, bool /*everywhere*/) { return "PerDevice"; }
+
+// Ranks may have the same files in different folders.
+std::string DigestOf(const LogicalKernel& kernel) {
+  std::string all;
+  for (const KernelVariant& variant : kernel.variants()) {
+    all += variant.name;
+    if (variant.compiled) all += variant.compiled->program().source().DigestOfTexts();
+  }
+  return Digest(all);
+}
+
+uint64_t Product(const std::array<uint64_t, 3>& group) { return group[0] * group[1] * group[2]; }
+
+}  // namespace
+
+Terms TermsOf(const LoopSettings& loop, const LogicalKernel& kernel,
+              std::span<const ClusterArgument> arguments) {
+  const auto shape = [&](const Extent& sizes) {
+    return fmt::to_string(fmt::join(std::span(sizes).first(loop.dimensions), " x "));
+  };
+  Terms terms{{fmt::format("a loop of {}", shape(loop.size)),
+               fmt::format("an Offset of {}", loop.first),
+               loop.group ? "a WorkGroup of " + shape(*loop.group) : "no WorkGroup",
+               fmt::format("kernel {}", kernel.name()),
+               fmt::format("source and options with the digest {}", DigestOf(kernel)),
+               fmt::format("{} arguments", arguments.size())}};
+  for (const ClusterArgument& given : arguments) {
+    const auto clause = [&](const auto& argument) { return Clause(argument, given.everywhere); };
+    terms.clauses.push_back(
+        fmt::format("as argument {}: {}", terms.sizes.size(), std::visit(clause, given.argument)));
+    const auto* array = std::get_if<ArrayArgument>(&given.argument);
+    const auto* sum = std::get_if<ReductionArgument>(&given.argument);
+    const auto* value = std::get_if<ValueArgument>(&given.argument);
+    terms.sizes.push_back(array ? array->bytes : sum ? sum->bytes : 0);
+    terms.values.push_back(value ? value->bytes : "");
+  }
+  return terms;
+}
+
+void RequireSame(const Terms& own, const Terms& roots) {
+  const auto [ours, theirs] = std::ranges::mismatch(own.clauses, roots.clauses);
+  if (ours == own.clauses.end() || theirs == roots.clauses.end()) return;
+  throw Error(
+      fmt::format("it disagrees on the loop: it has {}, and the root has {}", *ours, *theirs));
+}
+
+void DescribeAbility(const Launch& launch, const RuntimeState& runtime, Offer& offer) {
+  offer.devices.clear();
+  for (size_t i = 0; i < launch.devices(); ++i) {
+    const DeviceInfo& device = launch.device(i).info();
+    offer.devices.push_back(device.name);
+    if (launch.FirstTarget(i) == nullptr) continue;
+    offer.only_cpus &= device.type == DeviceType::kCpu;
+    offer.compute_units += runtime.pools[i]->compute_units();
+  }
+  offer.grain = launch.loop().grain;
+  offer.group = launch.loop().group;
+  offer.extents.resize(launch.arguments().size());
+  for (const SlicedArray& array : launch.arrays()) offer.extents[array.index()] = array.extent();
+}
+
+// A kernel that can observe its groups gets the largest that suit a rank's devices. All ranks must
+// use the same, and the smallest of them suits all.
+Accord Reconcile(std::span<const Offer> offers, const std::string& kernel) {
+  Accord accord;
+  std::vector<Extent> groups;
+  std::string reasons;
+  for (size_t rank = 0; rank < offers.size(); ++rank) {
+    const Offer& offer = offers[rank];
+    if (offer.trouble.any()) return {offer.trouble};
+    if (!offer.left_out.empty()) {
+      if (rank < kRanksListed) reasons += fmt::format("\n  rank {}: {}", rank, offer.left_out);
+      continue;
+    }
+    ++accord.able;
+    accord.grain = std::lcm(accord.grain, offer.grain);
+    accord.extents = offer.extents;
+    if (Product(offer.group) != 0) groups.push_back(offer.group);
+  }
+  if (accord.able == 0)
+    return {{fmt::format("no rank can run kernel {}:{}", kernel, reasons), CL_DEVICE_NOT_FOUND}};
+  if (std::ranges::adjacent_find(groups, std::not_equal_to()) != groups.end())
+    accord.group = std::ranges::min(groups, {}, Product);
+  return accord;
+}
+
+}  // namespace clutil::detail::mpi
