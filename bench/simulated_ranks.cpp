@@ -1,7 +1,9 @@
-// The root's scheduler with many ranks, in virtual time. Its own time is real.
+// The root's scheduler with many ranks, in virtual time. The time that it takes to decide is real,
+// and a loop is counted as taking at least that long.
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -39,15 +41,15 @@ Machine Ranks(size_t count, Seconds perfect) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main() {
   constexpr Seconds kPerfect{10};
   fmt::print("{:14}{:>11}{:>11}{:>11}\n", "simulated", "efficiency", "ranges", "root busy");
-  for (size_t count = 16; count <= (argc > 1 ? std::stoul(argv[1]) : 1024); count *= 4) {
+  for (size_t count = 16; count <= 1024; count *= 2) {
     const Machine machine = Ranks(count, kPerfect);
     clutil::detail::Simulation run;
-    const double deciding = bench::Seconds([&] { run = Simulate(machine, clutil::PinaPolicy()); });
-    fmt::print("{:14}{:11.3f}{:11}{:11.3f}\n", fmt::format("{} ranks", count), kPerfect / run.time,
-               run.chunks.size(), deciding / run.time.count());
+    const Seconds deciding(bench::Seconds([&] { run = Simulate(machine, clutil::PinaPolicy()); }));
+    fmt::print("{:14}{:11.3f}{:11}{:11.3f}\n", fmt::format("{} ranks", count),
+               kPerfect / std::max(run.time, deciding), run.chunks.size(), deciding / run.time);
     std::fflush(stdout);
   }
 }

@@ -35,10 +35,14 @@ add_subdirectory(faults)
 add_subdirectory(tools)
 add_subdirectory(docs)
 
-# Only so that clang-tidy knows how to compile it; package/check builds it as a user would.
+# Only so that clang-tidy knows how to compile them; package/check builds them as a user would.
 add_library(consumer OBJECT EXCLUDE_FROM_ALL package/consumer.cpp)
 set_target_properties(consumer PROPERTIES CXX_SCAN_FOR_MODULES OFF)
 target_link_libraries(consumer PRIVATE clutil::clutil)
+if(TARGET clutil_mpi)
+  target_sources(consumer PRIVATE package/mpi_consumer.cpp)
+  target_link_libraries(consumer PRIVATE clutil::mpi)
+endif()
 
 add_executable(old_consumer package/old_consumer.cpp)
 set_target_properties(old_consumer PROPERTIES CXX_STANDARD 11 CXX_SCAN_FOR_MODULES OFF)

@@ -3,19 +3,19 @@
 // How a launch tells `clutil emulate` what it stands for: through kernel arguments at indices that
 // no kernel has.
 
-#include "clutil/devices/opencl.hpp"
+#include <cstdint>
 
 namespace clutil::detail {
 
 /// Which items the kernel's launches stand for.
-inline constexpr cl_uint kDeclaredItemsIndex = 0x7E570002;
+inline constexpr uint32_t kDeclaredItemsIndex = 0x7E570002;
 struct DeclaredItems {
-  cl_ulong first = 0;
-  cl_ulong count = 0;
+  uint64_t first = 0;
+  uint64_t count = 0;
 };
 
 /// An array of these: an item costs the sum of so many items of each named kernel or filter.
-inline constexpr cl_uint kDeclaredCostsIndex = 0x7E570003;
+inline constexpr uint32_t kDeclaredCostsIndex = 0x7E570003;
 struct DeclaredCost {
   const char* name = nullptr;
   double items = 0;

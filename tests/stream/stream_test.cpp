@@ -103,7 +103,7 @@ TEST_F(StreamTest, ShowsItsPlanAndSource) {
   const Stream<int32_t> stream(runtime, Pipeline({Twice(), Window(), RunningSum()}));
   EXPECT_THAT(stream.Plan(), HasSubstr("part 0 (twice, window)"));
   EXPECT_THAT(stream.Plan(), HasSubstr("part 1 (sum): 1 units a round; stateful"));
-  EXPECT_THAT(stream.Source(), HasSubstr("push(2 * pop());"));
+  EXPECT_THAT(stream.GeneratedSource(), HasSubstr("push(2 * pop());"));
 }
 
 TEST_F(StreamTest, ReadsAndWritesFilesAndReportsAStrayByte) {
@@ -179,7 +179,7 @@ TEST_F(EmulatedStreamTest, ThePrefetchingVariantAgreesWithTheOthers) {
   const FilterGraph graph =
       Pipeline({Twice(), SplitJoin(Duplicate(), {Window(), Window()}), Window()});
   const Stream<int32_t> stream(checking, graph, {.batch = 50000});
-  EXPECT_THAT(stream.Source(), HasSubstr("stream_part0_prefetch"));
+  EXPECT_THAT(stream.GeneratedSource(), HasSubstr("stream_part0_prefetch"));
   const Ints output = Through(stream, Iota(30011));
   for (int32_t i = 0; i < std::ssize(output); ++i)
     ASSERT_EQ(output[static_cast<size_t>(i)], 36 * i + 30);

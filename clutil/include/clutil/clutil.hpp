@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole public interface. Programs include this header and no other.
+// Loops and all that they need. Jobs, streams and MPI each add one header to this.
 
 #include "clutil/access.hpp"
 #include "clutil/array.hpp"

@@ -14,6 +14,11 @@
 #include "clutil/stream/src/ends.hpp"
 
 namespace clutil::detail::stream {
+
+struct Cancellation {
+  static void Record(StreamReport& report) { report.cancelled_ = true; }
+};
+
 namespace {
 
 // In a stateless part at once: the second fills the devices while the first one's loop ends.
@@ -116,13 +121,13 @@ class Conveyor {
       turns_.CallOff(batches, std::current_exception());
     }
     slots_.clear();
-    report_.stopped = turns_.Conclude();
+    if (turns_.Conclude()) Cancellation::Record(report_);
     if (intake_.error()) std::rethrow_exception(intake_.error());
 
     report_.items_in = intake_.items();
     report_.items_out = outlet_.items();
     report_.seconds = stopwatch.Now();
-    if (!report_.stopped) DescribeTail();
+    if (!report_.cancelled()) DescribeTail();
     return std::move(report_);
   }
 

@@ -67,7 +67,7 @@ std::string UntypedStream::Plan() const {
   return text;
 }
 
-std::string UntypedStream::Source() const { return compiled_->source; }
+std::string UntypedStream::GeneratedSource() const { return compiled_->source; }
 
 StreamReport UntypedStream::Run(const StreamInput& input, const StreamOutput& output,
                                 const std::stop_token& stop) const {

@@ -58,14 +58,15 @@ Decision Balancer::Next(const LoopState& loop, size_t device) {
     return loop.devices[device].queued.empty() ? HandOut(loop, device, FirstChunk(loop, device))
                                                : Decision{};
   }
-  if (Stale(loop)) {
-    Replan(loop);
-    ShareCores(loop);
-  }
+  // Most questions are answered with "not yet", which must not cost a look at every device.
+  if (Stale(loop, device)) Renew(loop);
   if (gauge.benched()) return {};
   const Seconds due = Due(loop, device);
   if (loop.now < due) return {.ask_again = due};
-  return Choose(loop, device);
+  for (size_t other = 0; other < gauges_.size(); ++other) {
+    if (Stale(loop, other)) Renew(loop);
+  }
+  return gauge.benched() ? Decision{} : Choose(loop, device);
 }
 
 // Work is committed as late as still keeps the device busy.
@@ -220,11 +221,14 @@ void Balancer::Observe(const LoopState& loop, const ChunkRecord& chunk) {
   if (cores_.Observe(loop, chunk)) ShareCores(loop);
 }
 
-bool Balancer::Stale(const LoopState& loop) const {
-  for (size_t device = 0; device < gauges_.size(); ++device) {
-    if (plan_[device].active != TakesPart(loop.devices[device], gauges_[device])) return true;
-  }
-  return loop.remaining != remaining_;
+bool Balancer::Stale(const LoopState& loop, size_t device) const {
+  return loop.remaining != remaining_ ||
+         plan_[device].active != TakesPart(loop.devices[device], gauges_[device]);
+}
+
+void Balancer::Renew(const LoopState& loop) {
+  Replan(loop);
+  ShareCores(loop);
 }
 
 void Balancer::ShareCores(const LoopState& loop) {

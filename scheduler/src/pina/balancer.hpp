@@ -61,7 +61,8 @@ class Balancer {
   Seeker Seek(const LoopState& loop, size_t device) const;
   std::optional<Refusal> Refuse(const LoopState& loop, size_t device, Range place);
   Decision HandOut(const LoopState& loop, size_t device, Range range);
-  bool Stale(const LoopState& loop) const;
+  bool Stale(const LoopState& loop, size_t device) const;
+  void Renew(const LoopState& loop);
   void ShareCores(const LoopState& loop);
   void Replan(const LoopState& loop);
   void Requeue(const LoopState& loop, size_t device);

@@ -1,6 +1,7 @@
 #include "scheduler/src/pina/forecast.hpp"
 
 #include <algorithm>
+#include <vector>
 
 namespace clutil::detail {
 
@@ -25,24 +26,21 @@ Seconds Backlog::End(Seconds now) const {
 
 Seconds CommonFinish(std::span<const Runner> runners, Seconds work) {
   // Runners join in the order in which they could finish a first chunk, while that is a gain.
+  const auto first_end = [](const Runner& runner) { return runner.ready + runner.shortest; };
+  std::vector<Runner> order(runners.begin(), runners.end());
+  std::erase_if(order, [](const Runner& runner) { return runner.price == 0; });
+  std::ranges::sort(order, {}, first_end);
   Seconds finish = Seconds::max();
   Seconds joined = Seconds::min();
   double speed = 0;
-  for (;;) {
-    Seconds next = finish;
-    for (const Runner& runner : runners) {
-      const Seconds first_end = runner.ready + runner.shortest;
-      if (runner.price > 0 && first_end > joined) next = std::min(next, first_end);
-    }
-    if (next >= finish) return finish;
-    for (const Runner& runner : runners) {
-      if (runner.ready + runner.shortest != next) continue;
-      speed += runner.price;
-      work += runner.price * runner.ready;
-    }
-    joined = next;
+  for (const Runner& runner : order) {
+    if (first_end(runner) >= finish && first_end(runner) > joined) break;
+    speed += runner.price;
+    work += runner.price * runner.ready;
+    joined = first_end(runner);
     finish = std::max(work / speed, joined);
   }
+  return finish;
 }
 
 }  // namespace clutil::detail

@@ -19,6 +19,9 @@ constexpr double kFirstShare = 0.25;
 
 /// What a chunk costs in the host's time and in gaps between launches.
 constexpr Seconds kChunkOverhead{100e-6};
+/// One thread looks at every device for each chunk, this long for each, and all may have to wait
+/// for it. That outgrows the above from 32 devices, as in a cluster.
+constexpr Seconds kLookAtDevice{100e-9};
 /// How many chunk times a loop with several devices loses to misplaced and uneven chunks.
 constexpr double kImbalanceChunks = 2.0;
 /// Shrinking chunks stop at this many overheads, where a further split costs more than it evens.
@@ -81,7 +84,9 @@ double Sizer::Exposure() const {
 // their length. The sum is least at the square root below, so chunks number about sqrt(T).
 Seconds Sizer::BestTime() const {
   const double exposure = Exposure() + (alone ? 0 : kImbalanceChunks);
-  const Seconds overhead = kChunkOverhead + (device.max_queued == 1 ? gauge.latency() : Seconds{});
+  const auto devices = static_cast<double>(loop.devices.size());
+  const Seconds overhead = std::max(kChunkOverhead, kLookAtDevice * devices * devices) +
+                           (device.max_queued == 1 ? gauge.latency() : Seconds{});
   const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
   const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place).first_cell()];
   const Seconds share = alone ? best : kSlackShare * slack;

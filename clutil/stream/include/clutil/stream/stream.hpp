@@ -18,6 +18,12 @@
 #include "clutil/stream/filter.hpp"
 
 namespace clutil {
+namespace detail::stream {
+
+struct Cancellation;
+class CompiledStream;
+
+}  // namespace detail::stream
 
 /// What becomes of the items at the end of the input that fill no whole window.
 enum class Tail {
@@ -44,9 +50,13 @@ struct StreamReport {
   /// For each kernel, the sum of its loops. Its items are rounds of its own steady state.
   std::vector<Report> parts;
   std::vector<std::string> notes;
-  bool stopped = false;
 
-  bool cancelled() const { return stopped; }
+  bool cancelled() const { return cancelled_; }
+
+ private:
+  friend struct detail::stream::Cancellation;
+
+  bool cancelled_ = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const StreamReport& report);
@@ -66,10 +76,6 @@ struct StreamOutput {
   std::ostream* file = nullptr;
 };
 
-namespace stream {
-class CompiledStream;
-}
-
 /// `Stream` without its types.
 class UntypedStream {
  public:
@@ -80,8 +86,8 @@ class UntypedStream {
   uint64_t OutputSize(uint64_t input_items) const;
   /// The steady state, the kernels and their filters. The text is for people and may change.
   std::string Plan() const;
-  /// The generated OpenCL C.
-  std::string Source() const;
+  /// The OpenCL C of its kernels. That too is for people.
+  std::string GeneratedSource() const;
 
  protected:
   UntypedStream(const Runtime& runtime, const FilterGraph& graph, const StreamOptions& options,
@@ -163,9 +169,9 @@ class Stream : private detail::UntypedStream {
     return UntypedStream::Run(source.input_, sink.output_, stop);
   }
 
+  using UntypedStream::GeneratedSource;
   using UntypedStream::OutputSize;
   using UntypedStream::Plan;
-  using UntypedStream::Source;
 };
 
 }  // namespace clutil
