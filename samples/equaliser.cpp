@@ -29,7 +29,6 @@ void Equalise(const clutil::Runtime& runtime, const samples::Flags& flags) {
       runtime, flags.channels == 1 ? channels[0] : SplitJoin(clutil::RoundRobin(), channels),
       {.tail = clutil::Tail::kPad});
   Open(output, flags.output);
-  std::cin.tie(nullptr);  // The sink is written on another thread.
   std::cerr << stream.Plan()
             << stream.Run(input.is_open() ? input : std::cin,
                           output.is_open() ? output : std::cout);

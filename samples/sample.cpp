@@ -1,6 +1,7 @@
 #include "sample.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 
@@ -38,6 +39,9 @@ int MainWithOptions(int argc, char** argv, const std::string& about, Flags flags
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::Range(-120.0, 60.0))
+        ->check([](const std::string& gain) {
+          return std::isnan(std::stod(gain)) ? "not a number" : "";
+        })
         ->capture_default_str();
     app.add_option("--channels", flags.channels, "Interleaved")->check(CLI::Range(1, 8));
   }

@@ -171,7 +171,7 @@ Report RunLaunch(RuntimeState& runtime, const LoopSettings& settings,
                  const std::shared_ptr<const Launch>& launch, Errand errand, Stopwatch stopwatch) {
   KernelWork work(launch, runtime, errand.supply != nullptr);
   std::vector<std::string> notes = launch->SkippedVariants();
-  if (runtime.settings.check) {
+  if (runtime.settings.check && !errand.supply) {  // or else others may already be at work
     std::ranges::move(CheckLoop(*launch, runtime), std::back_inserter(notes));
     stopwatch = {};
   }

@@ -17,6 +17,10 @@ constexpr Seconds WatchInterval(Seconds patience) {
   return std::clamp(patience / 8, Seconds(1e-3), Seconds(1));
 }
 
+/// Where no backup can run, silence counts only after this many times the patience: longer than a
+/// driver takes to compile for a new launch size, which is no failure.
+inline constexpr double kPatienceWhenHelpless = 10;
+
 /// A chunk, and the lane that is to run it.
 struct Order {
   size_t lane;

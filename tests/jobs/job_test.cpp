@@ -146,6 +146,26 @@ TEST_F(JobTest, CancellingEndsALoopBetweenChunksAndStartsNoFurtherTask) {
   EXPECT_EQ(std::ranges::count(y, 1U), 64);
 }
 
+TEST_F(JobTest, WhatFollowsACancelledJobNeitherRunsNorCountsAsCompleted) {
+  Barrier barrier;
+  Graph first;
+  const Task hold = first.AddHost("hold", barrier.task());
+  first.AddHost("writer", Fail, Out(x)).After(hold);
+  const Job cancelled = client.Submit(first);
+  Graph second;
+  const Task reader = second.AddHost("reader", Fail, In(x));
+  second.AddHost("after an empty loop", Fail)
+      .After(second.Add(0, blend, In(x), InOut(y), 0U).After(reader));
+  second.AddHost("unrelated", [] {});
+  const Job follower = client.Submit(second);
+  barrier.AwaitEntry();
+  cancelled.Cancel();
+  barrier.Open();
+  EXPECT_TRUE(follower.Get().cancelled());
+  EXPECT_THAT(follower.Get(reader).notes, ElementsAre(HasSubstr("task writer was cancelled")));
+  EXPECT_EQ(client.status().completed, 0);
+}
+
 TEST_F(JobTest, AFullClientPushesBack) {
   const Client narrow(runtime, {.max_jobs = 1});
   Barrier barrier;

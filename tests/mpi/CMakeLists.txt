@@ -20,6 +20,8 @@ foreach(fault refuses hangs)
   clutil_add_mpi_test(device_${fault} memory 3 ${emulate} ${machines}/faulty/${fault}.json -- ${test}
                       --gtest_filter=*FaultyRank*)
 endforeach()
+clutil_add_mpi_test(slow_devices memory 2 ${emulate} ${machines}/mpi/slow.json -- ${test}
+                    --gtest_filter=SlowRank*)
 if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)  # They would need many times the memory.
   clutil_add_mpi_test(long_messages loopback 2 ${test} --gtest_filter=LongMessage*)
 endif()

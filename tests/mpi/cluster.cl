@@ -18,3 +18,8 @@ kernel void reverse(global const int* x, global int* y, int n) {
 kernel void place(global int* y, int width) {
   y[get_global_id(1) * width + get_global_id(0)] = get_global_id(1) * 1000 + get_global_id(0);
 }
+
+#ifdef GROUP
+__attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#endif
+kernel void fixed(global int* y) { y[get_global_id(0)] = get_global_id(0); }

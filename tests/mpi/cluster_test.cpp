@@ -138,6 +138,8 @@ TEST_F(ClusterTest, ARootWithoutADeviceStillDeals) {
       [&] { ParallelFor(others, Chopped(kCount), kernel, 1, In(OnRoot(Iota(kCount))), InOut(y)); });
   EXPECT_THAT(error, HasSubstr(cluster.size() == 1 ? "no rank can run" : "no error"));
   EXPECT_EQ(y, OnRoot(cluster.size() == 1 ? Ints(kCount) : Iota(kCount)));
+  EXPECT_THAT(ErrorOnAll([&] { ParallelFor(others, kCount, kernel, 1, In(y), InOut(y)); }),
+              HasSubstr(cluster.size() == 1 ? "no rank can run" : "overlaps argument 1"));
 }
 
 TEST_F(ClusterTest, AnEmptyLoopDoesNothing) {
@@ -193,6 +195,52 @@ TEST_F(ClusterTest, AnErrorOnOneRankIsThrownOnAll) {
   const Kernel native = cluster.runtime().Combine("native", {Variant("c++", body)});
   EXPECT_THAT(ErrorOnAll([&] { ParallelFor(cluster, Shared(kCount), native, InOut(y)); }),
               HasSubstr(": at the end"));
+}
+
+TEST_F(ClusterTest, AnotherLoopsErrorIsNotTakenForThisLoops) {
+  const auto body = [](Range range, int32_t*) {
+    if (range.end == kCount) throw LoopError(Error("nested"), {}, {});
+  };
+  const Kernel native = cluster.runtime().Combine("native", {Variant("c++", body)});
+  Ints y = OnRoot(Ints(kCount));
+  EXPECT_THAT(ErrorOnAll([&] { ParallelFor(cluster, Shared(kCount), native, InOut(y)); }),
+              HasSubstr(": nested"));
+}
+
+TEST_F(ClusterTest, APredicateThatThrowsOnOneRankFailsOnAll) {
+  const auto predicate = [&](const DeviceInfo&) {
+    return last ? throw std::range_error("mine") : true;
+  };
+  EXPECT_THAT(ErrorOnAll([&] { Cluster(MPI_COMM_WORLD, {.predicate = predicate}); }),
+              HasSubstr(": mine"));
+}
+
+TEST_F(ClusterTest, OnlyTheRootsDeadlineCounts) {
+  Ints y = OnRoot(Ints(kCount));
+  const Loop loop = Shared(kCount).Deadline(root ? Seconds::max() : Seconds{});
+  EXPECT_THAT(ParallelFor(cluster, loop, Get("fixed"), Out(y)).failures, IsEmpty());
+  EXPECT_EQ(y, OnRoot(Iota(kCount)));
+}
+
+TEST_F(ClusterTest, EachKindOfDeviceKeepsTheGroupsOfItsVariant) {
+  const Kernel kernel = cluster.runtime().Combine(
+      "fixed", {Variant("gpu", program, "fixed").Options("-DGROUP=64").Only(DeviceType::kGpu),
+                Variant("cpu", program, "fixed").Options("-DGROUP=16").Only(DeviceType::kCpu)});
+  Ints y = OnRoot(Ints(4096));
+  ParallelFor(cluster, Shared(4096), kernel, Out(y));
+  EXPECT_EQ(y, OnRoot(Iota(4096)));
+}
+
+TEST_F(ClusterTest, TheCheckComesBeforeAnyRankWrites) {
+  const Cluster checked(MPI_COMM_WORLD, {.check = true});
+  const Kernel kernel = checked.runtime().Compile(kernels::kCluster).GetKernel("neighbours");
+  Ints y = OnRoot(Ints(kCount, -1));
+  EXPECT_THAT(ErrorOnAll([&] {
+                ParallelFor(checked, Shared(kCount), kernel, In(OnRoot(Iota(kCount))),
+                            In(OnRoot(Iota(7))).Whole(), Out(y), kCount);
+              }),
+              HasSubstr("Halo"));
+  EXPECT_THAT(y, Each(-1));
 }
 
 TEST_F(ClusterTest, AStoppedLoopListsWhatDidNotRun) {
@@ -268,6 +316,17 @@ TEST_P(FaultyRankTest, HandsItsWorkBack) {
 }
 
 INSTANTIATE_TEST_SUITE_P(RootOrOther, FaultyRankTest, testing::Values(0, 2));
+
+// On each rank's one device, any launch takes longer than a hung one is waited for.
+TEST(SlowRankTest, OneIsAlwaysWaitedFor) {
+  for (const uint64_t count : {uint64_t{64}, uint64_t{128}}) {
+    const Cluster cluster(MPI_COMM_WORLD, {.models = false, .patience = Seconds(0.01)});
+    const Kernel kernel = cluster.runtime().Compile(kernels::kCluster).GetKernel("fixed");
+    Ints y(count);
+    ParallelFor(cluster, Chopped(count, 64), kernel, Everywhere(Out(y)));
+    EXPECT_EQ(y, Iota(count));
+  }
+}
 
 TEST(LongMessageTest, CrossesTwoGibibytes) {
   constexpr uint64_t kWords = (uint64_t{1} << 28) + 1000;

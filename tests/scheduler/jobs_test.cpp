@@ -119,6 +119,15 @@ struct PacedClient {
   }
 };
 
+TEST(Pacer, ASlotThatWasNotUsedDelaysNobody) {
+  Pacer pacer(1s, 1);
+  pacer.NextSlot({});
+  for (int job = 0; job < 10; ++job) {
+    EXPECT_EQ(pacer.NextSlot({}), 1s);
+    pacer.ReturnSlot();
+  }
+}
+
 TEST(Pacer, HoldsTheRateWithJustEnoughWeightAsTheLoadChanges) {
   PacedClient client;
   for (const double others : {4, 8, 2}) {

@@ -37,9 +37,8 @@ TEST(StagingTest, FindsTheBestOfAllPlacements) {
   for (uint64_t seed = 0; seed < 50; ++seed) {
     Dice dice(seed);
     const auto cost = [&] { return dice.Between(1, 10); };
-    std::vector<StageCosts> stages;
-    for (size_t i = 0; i < 5; ++i)
-      stages.push_back(Costs(i < 4, {cost(), cost(), cost()}, cost() / 4));
+    std::vector<StageCosts> stages(5);
+    for (size_t i = 0; i < 5; ++i) stages[i] = Costs(i < 4, {cost(), cost(), cost()}, cost() / 4);
     Seconds best = Seconds::max();
     for (size_t n = 0; n < 81; ++n)
       best = std::min(best, Evaluate(stages, {n % 3, n / 3 % 3, n / 9 % 3, n / 27, {}}).period);

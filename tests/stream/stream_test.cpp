@@ -99,6 +99,47 @@ TEST_F(StreamTest, CompilerErrorsPointIntoTheFilter) {
       ThrowsMessage<Error>(HasSubstr("\"twice\" pops int, but the Stream's input is float")));
 }
 
+TEST_F(StreamTest, BadNamesAndOpenBracesAreBlamedOnTheirFilter) {
+  EXPECT_THAT(
+      [&] { Stream<int32_t>(runtime, Filter<int32_t>("f", {}, "push(1);").Constant("half", 2)); },
+      ThrowsMessage<Error>(HasSubstr("variables of filter f")));
+  EXPECT_THAT([&] { Stream<int32_t>(runtime, Filter<int32_t>("f", {}, "if (pop()) { push(1);")); },
+              ThrowsMessage<Error>(testing::ContainsRegex("end of filter f.*brace_is_missing")));
+}
+
+TEST_F(StreamTest, AMacroNeverTakesAnotherFiltersMeaning) {
+  const auto own = [](const std::string& gain) {
+    return Filter<int32_t>("own", {},
+                           "#ifndef K\n#define K " + gain + "\n#endif\npush(K * pop());");
+  };
+  EXPECT_THAT(Through({runtime, Pipeline({own("2"), own("3")})}, {1}), ElementsAre(6));
+  const auto declared = [](const std::string& gain) {
+    return Filter<int32_t>("declared", {}, "push(K * pop());").Declare("#define K " + gain);
+  };
+  EXPECT_THAT(
+      [&] {
+        Stream<int32_t>(runtime, Pipeline({declared("2"), declared("3")}));
+      },
+      ThrowsMessage<Error>(HasSubstr("'K' macro redefined")));
+}
+
+TEST_F(StreamTest, AConstantMayBeNoNumber) {
+  const std::vector table{std::numeric_limits<float>::quiet_NaN(), 1.0F};
+  const auto filter =
+      Filter<int32_t>("nan", {}, "push(isnan(table[pop()]));").Constant("table", table);
+  EXPECT_THAT(Through({runtime, filter}, {0, 1}), ElementsAre(1, 0));
+}
+
+TEST_F(StreamTest, AFileThatIsTiedOrThrowsAtItsEndIsReadInFull) {
+  std::istringstream input(std::string(20000, '\1'));
+  std::ostringstream output;
+  input.tie(&output);
+  input.exceptions(std::ios::failbit | std::ios::badbit);
+  Stream<int32_t>(runtime, Twice(), {.batch = 100}).Run(input, output);
+  EXPECT_EQ(output.str(), std::string(20000, '\2'));
+  EXPECT_EQ(input.tie(), &output);
+}
+
 TEST_F(StreamTest, ShowsItsPlanAndSource) {
   const Stream<int32_t> stream(runtime, Pipeline({Twice(), Window(), RunningSum()}));
   EXPECT_THAT(stream.Plan(), HasSubstr("part 0 (twice, window)"));

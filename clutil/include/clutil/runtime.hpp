@@ -52,8 +52,8 @@ struct RuntimeOptions {
   /// The least time for which a device must be silent before its chunk is also run elsewhere.
   /// Without it, half a second; `Seconds::max()` for never.
   std::optional<Seconds> patience{};
-  /// Called for each entry of a report's `failures` as it happens, on the thread that called the
-  /// loop. What it throws ends the loop.
+  /// Called for each entry of a report's `failures` as it happens, on the thread that called
+  /// `ParallelFor`; in a job, stream or cluster, on the library's. What it throws ends the loop.
   std::function<void(const Failure&)> on_failure{};
   /// If false, a machine with no OpenCL device is no error, and runs the C++ variants of kernels.
   bool require_opencl = true;

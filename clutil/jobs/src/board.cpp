@@ -110,7 +110,7 @@ void Board::Pace(ClientState& client) {
   if (held() == client.jobs.end()) return;
   const Seconds slot = client.pacer->NextSlot(traffic_.Now());
   if (changed_.wait_until(lock, traffic_.Moment(slot), [&] { return held() == client.jobs.end(); }))
-    return;
+    return client.pacer->ReturnSlot();
   Release(**held());
   Advance();
 }
@@ -248,7 +248,8 @@ void Board::End(JobState& job) {
   job.ended = true;
   client.jobs.remove(&job);
   changed_.notify_all();
-  if (job.first_error || job.cancel.stop_requested()) return;
+  const auto sound = [](const TaskRun& task) { return task.outcome->sound(); };
+  if (job.cancel.stop_requested() || !std::ranges::all_of(job.tasks, sound)) return;
   ++client.completed;
   if (!client.pacer) return;
   client.pacer->Finished(job.started, traffic_.Now());

@@ -125,6 +125,9 @@ void Job::Cancel() const { Held(handle_).board().Cancel(handle_->job); }
 Report Job::Get() const {
   const detail::JobState& job = Ended(Held(handle_));
   if (job.first_error) std::rethrow_exception(job.first_error);
+  for (const detail::TaskRun& task : job.tasks) {
+    if (task.outcome->report.cancelled()) return task.outcome->report;
+  }
   return job.tasks.empty() ? Report{} : job.tasks.back().outcome->report;
 }
 

@@ -59,11 +59,18 @@ TaskOutcome Perform(const TaskSpec& task, RuntimeState& runtime, Errand errand) 
 
 TaskOutcome Unstarted(const TaskSpec& task) {
   const Range indices = Geometry::Of(task.settings).indices();
-  return {{.name = task.name, .unfinished = std::vector(indices.empty() ? 0 : 1, indices)}};
+  return {{.name = task.name, .unfinished = std::vector(indices.empty() ? 0 : 1, indices)},
+          nullptr,
+          false};
 }
 
 TaskOutcome Forgone(const TaskSpec& task, const TaskRun& needed) {
-  if (!needed.outcome->error) return Unstarted(task);
+  if (!needed.outcome->error) {
+    TaskOutcome outcome = Unstarted(task);
+    outcome.report.notes = {
+        fmt::format("it did not run, as task {} was cancelled", needed.spec->name)};
+    return outcome;
+  }
   std::string cause = fmt::format("task {} failed", needed.spec->name);
   try {
     std::rethrow_exception(needed.outcome->error);

@@ -18,8 +18,9 @@ struct JobState;
 struct TaskOutcome {
   Report report;
   std::exception_ptr error{};
+  bool started = true;  ///< The report of an empty loop does not tell.
 
-  bool sound() const { return !error && !report.cancelled(); }
+  bool sound() const { return started && !error && !report.cancelled(); }
 };
 
 /// One task of one job. The `Board`'s lock guards it.

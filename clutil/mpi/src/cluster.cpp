@@ -76,11 +76,12 @@ std::vector<DeviceInfo> Granted(const Wishes& wishes, const Holdings& given) {
 ClusterState::ClusterState(MPI_Comm communicator, const RuntimeOptions& options)
     : channel(communicator), host(HostName()) {
   Settings settings;
+  Wishes wishes;
   channel.Together([&] {
     RefuseAfterFork();
     settings = ReadSettings(options);
+    if (options.adopt.empty()) wishes = FindWishes(settings.selection);
   });
-  Wishes wishes = options.adopt.empty() ? FindWishes(settings.selection) : Wishes();
   wishes.holdings.host = host;
   wishes.holdings.cores = AllowedCores();
   const std::vector<Holdings> all = channel.Broadcast(Allot(channel.Gather(wishes.holdings)));
@@ -89,7 +90,7 @@ ClusterState::ClusterState(MPI_Comm communicator, const RuntimeOptions& options)
   why_no_device = wishes.why_none;
   settings.in_cluster = true;
   settings.most_cores = std::max(static_cast<uint32_t>(given.cores.size()), 1U);
-  // Only the root has all the data to check a launch with, and it traces for all.
+  // The root checks and traces for all.
   settings.check &= channel.root();
   if (!channel.root()) settings.trace.clear();
   channel.Together([&] {

@@ -40,15 +40,18 @@ void Dealer::Attempt(const Action& action) {
   }
 }
 
-Dealer::Dealer(const Setting& setting, std::span<const Offer> offers, uint64_t grain)
+Dealer::Dealer(const Setting& setting, std::span<const Offer> offers, uint64_t grain,
+               std::vector<std::string> notes)
     : setting_(setting),
       model_key_("cluster " + ModelKey(setting.loop, setting.kernel.key(), false, setting.runtime)),
-      staying_(offers.size()) {
+      staying_(offers.size()),
+      allowance_(kPatienceWhenHelpless * setting.runtime.settings.patience) {
   const AnyPolicy& policy =
       setting.loop.policy ? *setting.loop.policy : setting.runtime.settings.policy;
   Report& report = outcome_.report;
   report.name = setting.loop.name.empty() ? setting.kernel.name() : setting.loop.name;
   report.policy = policy.name();
+  report.notes = std::move(notes);
   LoopState loop = Introduce(offers, grain);
   if (setting.runtime.tracer)
     trace_.emplace(*setting.runtime.tracer, report, loop, setting.stopwatch.Moment({}),
@@ -108,9 +111,29 @@ bool Dealer::Advance() {
   }
   outcome_.cancelled |= loop.stop.stop_requested();
   stopping_ |= outcome_.cancelled || Now() >= loop.deadline;
+  if (Now() >= next_watch_) Watch();
   if (!stopping_ && !scheduler_->done()) return Deal();
   for (size_t rank = 0; rank < ranks_.size(); ++rank) Close(rank);
   return closing_ = true;
+}
+
+// A silent rank may be only slow. So it may leave only while another is idle, and that one stays
+// however long its next range takes.
+void Dealer::Watch() {
+  const Seconds patience = setting_.runtime.settings.patience;
+  next_watch_ = Now() + WatchInterval(patience);
+  const auto idle = [](const Rank& rank) { return rank.able && rank.chunks.empty(); };
+  const auto late = [&](const auto& entry) { return Now() - entry.second.assigned > patience; };
+  if (std::ranges::none_of(ranks_, idle)) return;
+  for (size_t rank = 0; rank < ranks_.size(); ++rank) {
+    if (idle(ranks_[rank])) Allow(rank, Seconds::max());
+    if (std::ranges::any_of(ranks_[rank].chunks, late)) Allow(rank, allowance_);
+  }
+}
+
+void Dealer::Allow(size_t rank, Seconds silence) {
+  if (ranks_[rank].closed || std::exchange(ranks_[rank].allowance, silence) == silence) return;
+  setting_.courier.Tell(static_cast<int>(rank), {.kind = Kind::kAllow, .time = silence});
 }
 
 bool Dealer::Deal() {
@@ -159,7 +182,7 @@ void Dealer::Accept(size_t rank, const Note& done, Seconds announced) {
   indices_done_ += done.part.size();
   if (done.part != done.range) return;
   ChunkRecord chunk = ranks_[rank].chunks.extract(done.range.begin).mapped();
-  chunk.kernel = {std::max(chunk.assigned, announced - done.busy), announced, done.busy};
+  chunk.kernel = {std::max(chunk.assigned, announced - done.time), announced, done.time};
   chunk.finished = Now();
   chunk.bytes_down = BytesIn(done.slices);
   if (chunk.bytes_down > 0)
@@ -175,6 +198,9 @@ void Dealer::Dismiss(size_t rank, const Outcome& outcome) {
   own.contributes = outcome.contributes;
   own.chunks.clear();
   Close(rank);
+  // Doubling keeps what a slow range wastes, on all ranks together, below twice its own time.
+  if (own.allowance != Seconds::max()) allowance_ *= 2;
+  for (size_t other = 0; other < ranks_.size() && !closing_; ++other) Allow(other, Seconds::max());
   // At the loop's end it stays usable, for what the policy will have learned of it.
   if (!closing_ || ledger_->busy(rank)) ledger_->WriteOff(rank);
   for (const Range lost : outcome.report.unfinished) {
@@ -200,8 +226,9 @@ void Dealer::Dismiss(size_t rank, const Outcome& outcome) {
   for (const Range range : outcome.uncertain) setbacks_.Doubt(range);
   if (!outcome_.trouble.any()) outcome_.trouble = outcome.trouble;
   outcome_.cancelled |= outcome.cancelled;
-  stopping_ |=
-      outcome.trouble.any() || setbacks_.in_doubt() || std::ranges::none_of(ranks_, &Rank::able);
+  const bool took_output = own.contributes && setting_.replica.HasWholeOutput();
+  stopping_ |= outcome.trouble.any() || setbacks_.in_doubt() || took_output ||
+               std::ranges::none_of(ranks_, &Rank::able);
 }
 
 std::vector<int> Dealer::Contributors() const {

@@ -31,7 +31,8 @@ class Dealer {
     Stopwatch stopwatch;
   };
 
-  Dealer(const Setting& setting, std::span<const Offer> offers, uint64_t grain);
+  Dealer(const Setting& setting, std::span<const Offer> offers, uint64_t grain,
+         std::vector<std::string> notes);
 
   void Hear(int rank, const Note& note);
   /// Deals what is due, and returns whether that was anything.
@@ -50,13 +51,16 @@ class Dealer {
     bool able = false;
     bool closed = false;
     bool contributes = false;
-    Seconds sent{};  // when its last upload and download ended
+    Seconds allowance = Seconds::max();  // as it was last told
+    Seconds sent{};                      // when its last upload and download ended
     Seconds received{};
     std::map<uint64_t, ChunkRecord> chunks{};  // in flight, by their first index
   };
 
   LoopState Introduce(std::span<const Offer> offers, uint64_t grain);
   void Confine();
+  void Watch();
+  void Allow(size_t rank, Seconds silence);
   bool Deal();
   void Serve(size_t rank, const Note& want);
   void Accept(size_t rank, const Note& done, Seconds announced);
@@ -77,6 +81,8 @@ class Dealer {
   std::optional<Scheduler> scheduler_;
   std::optional<Ledger> ledger_;
   std::optional<LoopTrace> trace_;
+  Seconds allowance_;  // for a silent rank, while another is idle
+  Seconds next_watch_{};
   bool stirred_ = true;  // since the scheduler was last asked
   bool stopping_ = false;
   bool closing_ = false;

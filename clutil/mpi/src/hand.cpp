@@ -47,6 +47,7 @@ Outcome Hand::Execute(RuntimeState& runtime) noexcept {
     const std::stop_callback wake(errand.cancel, [this] { bell().Ring(); });
     return {RunLaunch(runtime, settings, launch_, errand, setting_.stopwatch)};
   } catch (const LoopError& error) {
+    if (aborted_) return {.trouble = Trouble::Current(setting_.channel.rank())};  // another loop's
     return {error.report(), error.uncertain()};
   } catch (...) {
     return {.trouble = Trouble::Current(setting_.channel.rank())};
@@ -56,6 +57,11 @@ Outcome Hand::Execute(RuntimeState& runtime) noexcept {
 void Hand::Hear(const Note& note) {
   if (note.kind == Kind::kTake) {
     if (!left_) Attempt([&] { Fetch(note.range); });
+    return;
+  }
+  if (note.kind == Kind::kAllow) {
+    const std::scoped_lock lock(mutex_);
+    allowance_ = note.time;
     return;
   }
   closed_ = true;
@@ -94,6 +100,11 @@ std::optional<Range> Hand::Take() {
 bool Hand::Exhausted() {
   const std::scoped_lock lock(mutex_);
   return sold_out_;
+}
+
+Seconds Hand::Allowance() {
+  const std::scoped_lock lock(mutex_);
+  return allowance_;
 }
 
 // Ranges overlap on the devices, so each is charged the time since the last one ended.

@@ -25,7 +25,6 @@ class Hand final : private Supply {
     const Replica& replica;
     const LoopSettings& loop;
     Stopwatch stopwatch;
-    bool alone = false;  ///< No other rank can run the loop.
     bool traced = false;
   };
 
@@ -48,7 +47,8 @@ class Hand final : private Supply {
   std::optional<Range> Take() override;
   bool Exhausted() override;
   void Finished(Range range) override;
-  bool HasPeers() const override { return !setting_.alone; }
+  Seconds Allowance() override;
+  void Abort() override { aborted_ = true; }
 
   Outcome Execute(RuntimeState& runtime) noexcept;
   void Fetch(Range range);
@@ -66,11 +66,13 @@ class Hand final : private Supply {
   bool closed_ = false;
   bool left_ = false;
   bool contributes_ = false;
+  bool aborted_ = false;  // on the execution's thread
 
   std::mutex mutex_;  // guards all below, which the execution shares
   std::deque<Stocked> stock_;
   std::vector<Stocked> running_;
   bool sold_out_ = false;
+  Seconds allowance_ = Seconds::max();
   Seconds last_finish_{};
   std::vector<Note> done_;
   std::vector<ChunkRecord> chunks_;

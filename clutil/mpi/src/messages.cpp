@@ -31,14 +31,14 @@ namespace detail::mpi {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trouble, what, status)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Holdings::Device, identity, shared)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Holdings, host, devices, cores)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, clauses, sizes, values, traced)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, clauses, sizes, values, deadline, traced, checked)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, trouble, left_out, host, devices, only_cpus,
-                                   compute_units, grain, group, extents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accord, trouble, able, grain, group, extents)
+                                   compute_units, grain, group_limit, group, extents)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accord, trouble, grain, group_limit, extents)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, report, uncertain, trouble, loop_error, cancelled,
                                    contributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, argument, bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, range, part, busy, slices, chunks, outcome)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, range, part, time, slices, chunks, outcome)
 
 // MessagePack, which unlike JSON's own text takes any bytes in a string.
 template <class Message>

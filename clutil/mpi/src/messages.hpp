@@ -43,7 +43,9 @@ struct Terms {
   std::vector<std::string> clauses;  ///< In words. All ranks must have the same.
   std::vector<uint64_t> sizes;       ///< By argument: the bytes of an array.
   std::vector<std::string> values;   ///< By argument: those of a value.
+  Seconds deadline{};
   bool traced = false;
+  bool checked = false;
 };
 
 /// What a rank can do for a loop.
@@ -55,16 +57,16 @@ struct Offer {
   bool only_cpus = true;
   uint32_t compute_units = 0;
   uint64_t grain = 1;
-  std::array<uint64_t, 3> group{};  ///< As in `Geometry`.
-  std::vector<Range> extents{};     ///< By argument: the bytes that the loop touches.
+  uint64_t group_limit = UINT64_MAX;  ///< The least of the groups that it chose itself.
+  std::array<uint64_t, 3> group{};    ///< That `PerGroup` counts; zeros if no argument is.
+  std::vector<Range> extents{};       ///< By argument: the bytes that the loop touches.
 };
 
 /// What the root makes of all offers.
 struct Accord {
   Trouble trouble{};
-  size_t able = 0;  ///< Ranks.
   uint64_t grain = 1;
-  std::array<uint64_t, 3> group{};  ///< Zeros, unless ranks chose different ones.
+  uint64_t group_limit = UINT64_MAX;  ///< Less only if ranks chose different groups.
   std::vector<Range> extents{};
 };
 
@@ -88,17 +90,18 @@ struct Slice {
 struct Note {
   enum class Kind : uint8_t {
     kTake,    ///< From the root: run `range`.
+    kAllow,   ///< Leave if a device is silent for longer than `time`.
     kClose,   ///< No more will follow. This or the next is the last from the root.
     kCancel,  ///< The same, and start no further chunk.
     kWant,    ///< To the root: send these `slices`, for `range`.
-    kDone,    ///< That `part` of `range` has run, and these `slices` follow.
+    kDone,    ///< That `part` of `range` has run, in `time`, and these `slices` follow.
     kLeave,   ///< The last to the root. The `outcome`'s unfinished indices had been called done.
   };
 
   Kind kind = Kind::kTake;
   Range range{};
   Range part{};
-  Seconds busy{};
+  Seconds time{};
   std::vector<Slice> slices{};
   std::vector<ChunkRecord> chunks{};  ///< Of the rank's devices, for a trace.
   std::vector<Outcome> outcome{};     ///< One or none.

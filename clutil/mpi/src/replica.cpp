@@ -79,6 +79,26 @@ bool Replica::HasWholeOutput() const {
 
 bool Replica::HasLateResults() const { return std::ranges::any_of(arguments_, IsLate); }
 
+Trouble Replica::FindOverlap(std::span<const Range> extents) const {
+  const auto touched = [&](size_t i) {
+    HostBytes part = AllOf(arguments_[i]);
+    if (std::holds_alternative<ArrayArgument>(arguments_[i])) part.bytes = extents[i];
+    return part;
+  };
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    const auto* array = std::get_if<ArrayArgument>(&arguments_[i]);
+    if (array && array->mode == Mode::kIn) continue;
+    for (size_t other = 0; other < arguments_.size(); ++other) {
+      if (other == i || !MayOverlap(touched(i), touched(other))) continue;
+      return {
+          fmt::format("argument {} is an output that overlaps argument {}; use separate "
+                      "arrays, or one parameter passed as InOut",
+                      i, other)};
+    }
+  }
+  return {};
+}
+
 void Replica::ShareWholeInputs(Channel& channel) const {
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const auto* array = std::get_if<ArrayArgument>(&arguments_[i]);

@@ -23,6 +23,8 @@ class Replica {
   /// Whether this rank must get an input's slices from the root.
   bool Lacks(size_t argument) const { return !root_ && !given_[argument].everywhere; }
   /// Whether one rank must run all of the loop.
+  /// Whether an output overlaps another argument, in the bytes of each that the loop touches.
+  Trouble FindOverlap(std::span<const Range> extents) const;
   bool HasWholeOutput() const;
   /// Whether some results stay on a rank until the loop ends.
   bool HasLateResults() const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 #include "devices/src/digest.hpp"
 
@@ -59,8 +60,6 @@ std::string DigestOf(const LogicalKernel& kernel) {
   return Digest(all);
 }
 
-uint64_t Product(const std::array<uint64_t, 3>& group) { return group[0] * group[1] * group[2]; }
-
 }  // namespace
 
 Terms TermsOf(const LoopSettings& loop, const LogicalKernel& kernel,
@@ -84,6 +83,7 @@ Terms TermsOf(const LoopSettings& loop, const LogicalKernel& kernel,
     terms.sizes.push_back(array ? array->bytes : sum ? sum->bytes : 0);
     terms.values.push_back(value ? value->bytes : "");
   }
+  terms.deadline = loop.deadline;
   return terms;
 }
 
@@ -104,7 +104,10 @@ void DescribeAbility(const Launch& launch, const RuntimeState& runtime, Offer& o
     offer.compute_units += runtime.pools[i]->compute_units();
   }
   offer.grain = launch.loop().grain;
-  offer.group = launch.loop().group;
+  for (const Form& form : launch.forms()) {
+    if (form.usable()) offer.group_limit = std::min(offer.group_limit, form.grid().group_limit);
+  }
+  if (std::ranges::any_of(launch.arguments(), IsPerGroup)) offer.group = launch.loop().group;
   offer.extents.resize(launch.arguments().size());
   for (const SlicedArray& array : launch.arrays()) offer.extents[array.index()] = array.extent();
 }
@@ -113,7 +116,8 @@ void DescribeAbility(const Launch& launch, const RuntimeState& runtime, Offer& o
 // use the same, and the smallest of them suits all.
 Accord Reconcile(std::span<const Offer> offers, const std::string& kernel) {
   Accord accord;
-  std::vector<Extent> groups;
+  std::set<uint64_t> limits;
+  std::set<Extent> groups;
   std::string reasons;
   for (size_t rank = 0; rank < offers.size(); ++rank) {
     const Offer& offer = offers[rank];
@@ -122,15 +126,20 @@ Accord Reconcile(std::span<const Offer> offers, const std::string& kernel) {
       if (rank < kRanksListed) reasons += fmt::format("\n  rank {}: {}", rank, offer.left_out);
       continue;
     }
-    ++accord.able;
     accord.grain = std::lcm(accord.grain, offer.grain);
     accord.extents = offer.extents;
-    if (Product(offer.group) != 0) groups.push_back(offer.group);
+    limits.insert(offer.group_limit);
+    groups.insert(offer.group);
   }
-  if (accord.able == 0)
+  if (groups.empty())
     return {{fmt::format("no rank can run kernel {}:{}", kernel, reasons), CL_DEVICE_NOT_FOUND}};
-  if (std::ranges::adjacent_find(groups, std::not_equal_to()) != groups.end())
-    accord.group = std::ranges::min(groups, {}, Product);
+  if (groups.size() > 1) {
+    return {{fmt::format("kernel {} has other groups on some ranks than on others, so PerGroup "
+                         "needs Loop::WorkGroup",
+                         kernel),
+             CL_INVALID_WORK_GROUP_SIZE}};
+  }
+  if (limits.size() > 1) accord.group_limit = *limits.begin();
   return accord;
 }
 

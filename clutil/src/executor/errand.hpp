@@ -39,8 +39,10 @@ class Supply {
   virtual bool Exhausted() = 0;
   /// All results of a range from `Take` are in the arrays, but for those that come at the end.
   virtual void Finished(Range range) = 0;
-  /// Whether another could run what this loop leaves unfinished.
-  virtual bool HasPeers() const = 0;
+  /// For how long a device may be silent before its work had better be left to others.
+  virtual Seconds Allowance() = 0;
+  /// The loop is about to throw what a callback, a variant or a policy threw.
+  virtual void Abort() = 0;
   /// Rung when the loop should ask again.
   Bell& bell() { return bell_; }
 

@@ -87,6 +87,7 @@ void Execution::Perform() {
   } while (StartOver());
 
   for (std::unique_lock lock(mutex_); CallBack(lock);) continue;
+  if (error_ && supply()) supply()->Abort();
   if (error_) std::rethrow_exception(error_);
   report_.unfinished = scheduler_->loop().free;
   report_.seconds = plan_.stopwatch.Now();

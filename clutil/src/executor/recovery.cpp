@@ -9,13 +9,6 @@
 #include "clutil/src/executor/execution.hpp"
 
 namespace clutil::detail {
-namespace {
-
-// Where nothing can be done about silence, it is reported only after this many times the patience:
-// longer than a driver takes to compile for a new launch size, which is no failure.
-constexpr double kPatienceWhenHelpless = 10;
-
-}  // namespace
 
 // Where no device is well there is nothing to lose by trying them all again.
 void Execution::ExcludeUnwell(LoopState& loop) {
@@ -112,7 +105,7 @@ void Execution::HandleStall(const Stall& stall) {
   // Starting over wastes the loop so far, so the wait must have cost as much.
   const bool start_over = stake.outputs && able_ > 1 && 2 * stall.waited > plan_.stopwatch.Now();
   const bool alarming = stall.waited / kPatienceWhenHelpless > runtime_.settings.patience;
-  const bool hand_back = alarming && !stall.spare && supply() && supply()->HasPeers();
+  const bool hand_back = !stall.spare && supply() && stall.waited > supply()->Allowance();
   if (stake.irreplaceable || lane.worker->tether().exposed()) {
     if (alarming) note("it is waited for: it works on data that no other device may touch");
   } else if (scheduler_->repeatable_split() && !Stopping()) {

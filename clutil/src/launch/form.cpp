@@ -169,6 +169,7 @@ void Form::FixGroup(const Demand& demand) {
   if (!variant_.compiled->program().use().groups && signature().local_bytes == 0) return;
 
   GroupLimits common;
+  common.size = std::min(common.size, demand.loop.group_limit);
   for (const Target& target : targets_) {
     if (!target.usable()) continue;
     common.size = std::min(common.size, target.groups.size);
@@ -176,6 +177,7 @@ void Form::FixGroup(const Demand& demand) {
   }
   grid_.group = CommonGroup(grid_, common, demand.only_device ? grid_.grain : 0);
   grid_.grain = grid_.group[grid_.split()];
+  grid_.group_limit = grid_.group[0];
 }
 
 void Form::UseRequiredGroup() {

@@ -26,6 +26,8 @@ struct Geometry {
   uint64_t first = 0;
   Extent group{};      ///< Zeros if each launch may choose its own.
   uint64_t grain = 1;  ///< Chunks begin at `first` plus a multiple of this.
+  /// For a kernel that can observe its groups: the largest that devices elsewhere can take.
+  uint64_t group_limit = UINT64_MAX;
 
   /// Throws `Error` for a loop that cannot be.
   static Geometry Of(const LoopSettings& loop);

@@ -96,7 +96,7 @@ void CheckBranches(const Composition& graph) {
   const Composition& a = *graph.children.front();
   const auto fed = [&](size_t i) { return graph.split.empty() ? 1 : graph.split[i]; };
   // What a branch gives the joiner, in its turns, for one turn of the splitter.
-  const auto over = [&](size_t i) { return __uint128_t{fed(i) * graph.children[i]->pushes}; };
+  const auto over = [&](size_t i) { return __uint128_t{fed(i)} * graph.children[i]->pushes; };
   const auto under = [&](size_t i) { return graph.join[i] * graph.children[i]->pops; };
   const auto rates = [&](size_t i) {
     const Composition& branch = *graph.children[i];

@@ -22,6 +22,12 @@ Intake::Intake(const StreamInput& input, size_t item_bytes)
     : input_(input), item_bytes_(item_bytes) {
   if (input.file != nullptr && input.file->fail())
     throw Error("the stream's input file is not open, or has failed");
+  if (input.file != nullptr) tied_ = input.file->tie(nullptr);
+  if (tied_ != nullptr) tied_->flush();
+}
+
+Intake::~Intake() {
+  if (tied_ != nullptr) input_.file->tie(tied_);
 }
 
 void Intake::Load(Reel& reel, Range left_over, uint64_t wanted, bool exact,
@@ -34,9 +40,9 @@ void Intake::Load(Reel& reel, Range left_over, uint64_t wanted, bool exact,
         input_.memory.first(items_ * item_bytes_).subspan(left_over.begin * item_bytes_));
   }
   reel.Reserve(left_over.size() + wanted);
-  std::span<std::byte> room = reel.Lend({0, left_over.size() + wanted}, /*write=*/true);
-  std::ranges::copy(kept_, room.begin());
-  room = room.subspan(kept_.size());
+  const auto all = reel.Lend({0, left_over.size() + wanted}, /*write=*/true);
+  std::ranges::copy(kept_, all.begin());
+  std::span<std::byte> room = all.subspan(kept_.size());
   const Stopwatch stopwatch;
   do {
     size_t count = 0;
@@ -59,8 +65,12 @@ size_t Intake::ReadSome(std::span<std::byte> room) {
     if (count <= wanted) return count;
     throw Error(fmt::format("the stream's source gave {} items when asked for {}", count, wanted));
   }
-  input_.file->read(reinterpret_cast<char*>(room.data()),
-                    static_cast<std::streamsize>(std::min(room.size(), kReadBytes)));
+  try {
+    input_.file->read(reinterpret_cast<char*>(room.data()),
+                      static_cast<std::streamsize>(std::min(room.size(), kReadBytes)));
+  } catch (const std::ios::failure&) {
+    if (!input_.file->eof()) throw;
+  }
   if (input_.file->bad()) throw Error("the stream's input file cannot be read");
   const auto bytes = static_cast<size_t>(input_.file->gcount());
   stray_bytes_ += bytes % item_bytes_;
@@ -69,7 +79,7 @@ size_t Intake::ReadSome(std::span<std::byte> room) {
 
 void Intake::Pad(Reel& reel, uint64_t begin, uint64_t end) const {
   reel.Reserve(end - begin);
-  const std::span<std::byte> all = reel.Lend({0, end - begin}, /*write=*/true);
+  const auto all = reel.Lend({0, end - begin}, /*write=*/true);
   if (in_memory()) std::ranges::copy(input_.memory.subspan(begin * item_bytes_), all.begin());
   std::ranges::fill(all.subspan((items_ - begin) * item_bytes_), std::byte{});
 }

@@ -18,6 +18,9 @@ namespace clutil::detail::stream {
 class Intake {
  public:
   Intake(const StreamInput& input, size_t item_bytes);
+  Intake(const Intake&) = delete;
+  Intake& operator=(const Intake&) = delete;
+  ~Intake();
 
   /// Fills a reel with the items `left_over` and up to `wanted` more. A source that is slow gives
   /// fewer, unless the batch is to be `exact`.
@@ -40,6 +43,8 @@ class Intake {
 
   const StreamInput& input_;
   size_t item_bytes_;
+  // Untied meanwhile: each read would flush it, and it may be the sink, on another thread.
+  std::ostream* tied_ = nullptr;
   std::vector<std::byte> kept_;
   uint64_t items_ = 0;
   bool ended_ = false;

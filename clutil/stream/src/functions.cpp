@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include "devices/src/scan.hpp"
+
 namespace clutil::detail::stream {
 namespace {
 
@@ -26,6 +28,19 @@ std::string StateParameters(const FilterSettings* filter) {
                         TypeName(state.type), StateName(state));
   }
   return text;
+}
+
+// Any name in a body that has a `#define` may be a macro, which other filters must not see.
+void QuoteBody(const FilterSettings& filter, Listing& listing) {
+  Scan scan = ScanText(filter.body);
+  if (scan.identifiers.erase("define") == 0) scan.identifiers.clear();
+  for (const std::string& name : scan.identifiers) listing.Line("#pragma push_macro(\"{}\")", name);
+  listing.Line("CLUTIL_BEGIN {{ enum {{ clutil_in_body = 1 }};");
+  listing.Line("#define return goto clutil_fired");
+  listing.Quote(filter.body, filter.file.empty() ? "filter " + filter.name : filter.file);
+  listing.Line("#undef return");
+  for (const std::string& name : scan.identifiers) listing.Line("#pragma pop_macro(\"{}\")", name);
+  listing.Quote("} CLUTIL_OUTSIDE_BODY", "end of filter " + filter.name);
 }
 
 }  // namespace
@@ -66,24 +81,24 @@ std::string Functions::DefineFilter(size_t node, std::string_view from, std::str
                 TypeName(filter.input), to, TypeName(filter.output), StateParameters(&filter));
   listing_.Line("enum {{ clutil_filter = {}, clutil_peeks = {}, clutil_pushes = {} }};",
                 numbers_.at(&filter), filter.rates.peek, filter.rates.push);
+  std::vector<std::string> variables;
   for (const FilterVariable& constant : filter.constants) {
     const std::string type = TypeName(constant.type);
-    if (constant.is_array) {
-      listing_.Line("constant {}* const {} = {};", type, constant.name,
-                    ConstantName(filter, constant));
-    } else {
-      listing_.Line("const {} {} = {};", type, constant.name, Initialiser(constant));
-    }
+    variables.push_back(
+        constant.is_array
+            ? fmt::format("constant {}* const {} = {};", type, constant.name,
+                          ConstantName(filter, constant))
+            : fmt::format("const {} {} = {};", type, constant.name, Initialiser(constant)));
   }
   for (const FilterVariable& state : filter.state) {
     if (!state.is_array)
-      listing_.Line("{} {} = *{};", TypeName(state.type), state.name, StateName(state));
+      variables.push_back(
+          fmt::format("{} {} = *{};", TypeName(state.type), state.name, StateName(state)));
   }
-  listing_.Line("CLUTIL_BEGIN {{");
-  listing_.Line("#define return goto clutil_fired");
-  listing_.Quote(filter.body, filter.file.empty() ? "filter " + filter.name : filter.file);
-  listing_.Line("#undef return");
-  listing_.Line("}}");
+  if (!variables.empty())
+    listing_.Quote(fmt::format("  {}", fmt::join(variables, "\n  ")),
+                   "variables of filter " + filter.name);
+  QuoteBody(filter, listing_);
   listing_.Line("clutil_fired: CLUTIL_END;");
   for (const FilterVariable& state : filter.state) {
     if (!state.is_array) listing_.Line("*{} = {};", StateName(state), state.name);

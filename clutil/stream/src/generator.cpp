@@ -210,6 +210,7 @@ std::string Generate(const Network& network, std::span<const Part> parts,
       KernelWriter(network, part, shape, listing).Write(KernelName(i, shape), functions);
     }
   }
+  listing.Append("#ifdef __clang__\n#pragma clang diagnostic pop\n#endif\n");
   return listing.text();
 }
 

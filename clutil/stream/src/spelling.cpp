@@ -6,7 +6,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <vector>
 
 #include "clutil/src/readable.hpp"
@@ -17,13 +16,13 @@ namespace {
 template <class T>
 T Load(std::string_view bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
 template <class Float>
 std::string FloatLiteral(Float value, std::string_view suffix) {
-  if (std::isnan(value)) return "NAN";
+  if (std::isnan(value)) return "(0.0f / 0.0f)";  // PoCL's NAN is no constant
   if (std::isinf(value)) return value > 0 ? "INFINITY" : "-INFINITY";
   return fmt::format("{:a}{}", value, suffix);
 }

@@ -3,6 +3,15 @@
 // Devices that fuse a product and a sum would round otherwise than those that do not.
 #pragma OPENCL FP_CONTRACT OFF
 
+// All filters' declarations share one scope, so that a second meaning would replace the first.
+#ifdef __clang__
+#pragma clang diagnostic push
+#pragma clang diagnostic error "-Wmacro-redefined"
+#endif
+
+enum { clutil_in_body = 0 };
+#define CLUTIL_OUTSIDE_BODY typedef char a_closing_brace_is_missing[1 - 2 * clutil_in_body];
+
 #define CLUTIL_FUNCTION static inline __attribute__((always_inline))
 
 // A call, so that pop() + pop() is defined.

@@ -14,6 +14,8 @@ class Pacer {
 
   /// When a job that is ready `now` may start.
   Seconds NextSlot(Seconds now);
+  /// The last slot was not used, and is the next again.
+  void ReturnSlot() { slot_ -= period_; }
   void Finished(Seconds started, Seconds now);
 
   double weight() const { return weight_; }

@@ -31,7 +31,8 @@ class [[nodiscard]] Job {
   bool WaitFor(Seconds limit) const;
   /// No further chunk or task of it starts. It has still to be waited for.
   void Cancel() const;
-  /// Waits, and throws what the first task to fail threw. Otherwise, the last task's report.
+  /// Waits, and throws what the first task to fail threw. Otherwise, the report of the first that
+  /// was cancelled, or else of the last.
   Report Get() const;
   /// Waits, and gives one task's report or throws its error.
   Report Get(const Task& task) const;

@@ -68,12 +68,13 @@ class Filter {
   Filter(std::string name, Rates rates, std::string body)
       : settings_{std::move(name), detail::DataTypeOf<Input>(), detail::DataTypeOf<Output>(), rates,
                   std::move(body)} {}
+  /// Takes the text of that one file, which cannot include the others.
   Filter(std::string name, Rates rates, const EmbeddedSource& body)
       : Filter(std::move(name), rates, std::string(body.text())) {
     settings_.file = body.files[body.main].name;
   }
 
-  /// Gives the body a constant of this name: an item, or an array of them.
+  /// Gives the body a constant of this name: an item, or a pointer to an array of them.
   template <class Value>
   Filter& Constant(std::string name, const Value& value) {
     settings_.constants.push_back(detail::DescribeVariable(std::move(name), value));
