@@ -198,7 +198,8 @@ bool HasVerdict(const Runtime& runtime, const Kernel& kernel) {
   const auto model =
       detail::Internals::Of(runtime)->models.Find(detail::Internals::Of(kernel)->key(), notes);
   return model && std::ranges::all_of(model->devices, [](const detail::DeviceModel& device) {
-           return device.tuning.rematch_at > Seconds::zero() || !device.measured();
+           return device.tuning.rematch_at > Seconds::zero() ||
+                  device.tuning.worked == Seconds::zero();
          });
 }
 
