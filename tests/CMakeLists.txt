@@ -15,7 +15,8 @@ function(clutil_add_test name)
     OCL_ICD_VENDORS=pocl.icd "POCL_DEVICES=pthread basic" POCL_CACHE_DIR=${CLUTIL_TEST_CACHE}/pocl
     CLUTIL_CACHE_DIR=${CLUTIL_TEST_CACHE}/clutil CLUTIL_DEVICES= CLUTIL_DEVICE_EMBARGO=
     CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= CLUTIL_TRACE= CLUTIL_MACHINE= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  # The limit only ends a hang. Under a sanitizer, PoCL can take ten minutes to fill an empty cache.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1500)
 endfunction()
 
 add_subdirectory(fuzz)
