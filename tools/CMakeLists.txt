@@ -21,6 +21,8 @@ add_library(clutil_report STATIC
   report/trace_reader.cpp
   text/terminal.cpp)
 clutil_configure(clutil_report)
+# It has its own kind of Json, which keeps no order.
+set_source_files_properties(report/trace_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(clutil_report PUBLIC clutil::clutil fmt::fmt Boost::headers
                       nlohmann_json::nlohmann_json)
 clutil_embed_kernels(clutil_report HEADER page_files.hpp NAMESPACE page_files

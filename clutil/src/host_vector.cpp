@@ -13,7 +13,7 @@ namespace clutil::detail {
 namespace {
 
 // Integrated GPUs use memory in place only if it begins a page.
-constexpr std::align_val_t kPage{4096};
+constexpr std::align_val_t kPageAligned{4096};
 
 }  // namespace
 
@@ -36,12 +36,12 @@ void* PinnedMemory::Allocate(size_t bytes) const {
   RefuseAfterFork();
   WorkerPool& pool = *runtime_->pools[device_];
   void* const pinned = pool.shares_memory() ? nullptr : pool.memory().Pin(bytes);
-  return pinned != nullptr ? pinned : ::operator new(bytes, kPage);
+  return pinned != nullptr ? pinned : ::operator new(bytes, kPageAligned);
 }
 
 void PinnedMemory::Free(void* memory) const noexcept {
   if (Forked()) return;
-  if (!runtime_->pools[device_]->memory().Unpin(memory)) ::operator delete(memory, kPage);
+  if (!runtime_->pools[device_]->memory().Unpin(memory)) ::operator delete(memory, kPageAligned);
 }
 
 }  // namespace clutil::detail

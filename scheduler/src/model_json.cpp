@@ -35,7 +35,7 @@ constexpr Bounds kItems{0, 1e19};
 constexpr Bounds kRelativeCost{0, 1e9};
 constexpr Bounds kAge{0, 1e12};
 constexpr Bounds kCount{0, 1e6};
-constexpr Bounds kLead{-1e3, 1e3};
+constexpr Bounds kScore{-1e3, 1e3};
 constexpr double kNegligible = 1e-18;
 
 /// Calls `visit(key, member, bounds)` for each of a device's numbers and lists of numbers.
@@ -127,7 +127,7 @@ Json WriteTuning(const Tuning& tuning) {
 
 Duel ReadDuel(const Json& json) {
   Duel duel{ReadWay(json.at("challenger"))};
-  Read(json.at("score"), "score", kLead, duel.score);
+  Read(json.at("score"), "score", kScore, duel.score);
   Read(json.at("legs"), "legs", kCount, duel.legs);
   std::array<uint64_t, 2> last{};
   Read(json.at("last"), "last", kItems, last);

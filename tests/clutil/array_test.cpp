@@ -8,7 +8,7 @@ namespace {
 
 using emulator::Counters;
 
-Ints Contents(const Array<int>& array, Range part = detail::kEverything) {
+Ints Elements(const Array<int>& array, Range part = detail::kEverything) {
   const HostView view = array.Read(part);
   return {view.begin(), view.end()};
 }
@@ -16,9 +16,9 @@ Ints Contents(const Array<int>& array, Range part = detail::kEverything) {
 using ArrayTest = LoopTest;
 
 TEST_F(ArrayTest, StartsAsZerosOrACopyAndOutlivesItsRuntime) {
-  EXPECT_THAT(Contents(Array<int>(Runtime(), 3)), ElementsAre(0, 0, 0));
-  EXPECT_THAT(Contents(Array<int>(runtime, Iota(4)), {1, 3}), ElementsAre(1, 2));
-  EXPECT_THAT(Contents(Array<int>(runtime, 0)), IsEmpty());
+  EXPECT_THAT(Elements(Array<int>(Runtime(), 3)), ElementsAre(0, 0, 0));
+  EXPECT_THAT(Elements(Array<int>(runtime, Iota(4)), {1, 3}), ElementsAre(1, 2));
+  EXPECT_THAT(Elements(Array<int>(runtime, 0)), IsEmpty());
 }
 
 TEST_F(ArrayTest, TheHostAndALoopShareElementsOnlyToReadThem) {
@@ -67,8 +67,8 @@ TEST_F(ArrayEmulatedTest, ASteadyStencilMovesOnlyItsHalosAndTheHostOnlyWhatItRea
   EXPECT_EQ(Moved() - before, 4 * (3 + 2 * 3));
 
   before = Moved();
-  EXPECT_THAT(Contents(a, {20000, 20010}), Each(4));
-  EXPECT_THAT(Contents(a, {20000, 20010}), Each(4));
+  EXPECT_THAT(Elements(a, {20000, 20010}), Each(4));
+  EXPECT_THAT(Elements(a, {20000, 20010}), Each(4));
   EXPECT_EQ(Moved() - before, 40);
 }
 
@@ -94,7 +94,7 @@ TEST_F(ArrayEmulatedTest, SharesOfAnArrayLargerThanAnyDeviceStayOnThem) {
     ParallelFor(Shared(y.size()), add, 1, InOut(y));
   }
   EXPECT_EQ(Moved(), before);
-  EXPECT_THAT(Contents(y), Each(3));
+  EXPECT_THAT(Elements(y), Each(3));
 }
 
 TEST_F(ArrayEmulatedTest, AHostVectorNeedsNoStagingAndOtherDataStaysWithinTheLimits) {
@@ -179,7 +179,7 @@ class ArrayPropertyTest : public LoopTest, public testing::WithParamInterface<ui
   }
 
   void CheckAll() {
-    for (size_t i = 0; i < kArrays; ++i) EXPECT_TRUE(Contents(arrays_[i]) == models_[i]) << i;
+    for (size_t i = 0; i < kArrays; ++i) EXPECT_TRUE(Elements(arrays_[i]) == models_[i]) << i;
   }
 
  private:

@@ -8,7 +8,7 @@
 namespace clutil::test {
 namespace {
 
-using testing::AllOf, testing::Contains, testing::Field;
+using testing::AllOf, testing::Contains;
 using VariantEmulatedTest = VariantTest;
 
 TEST_F(VariantTest, EachKindOfVariantCoversAnyLoopOnce) {
@@ -18,7 +18,7 @@ TEST_F(VariantTest, EachKindOfVariantCoversAnyLoopOnce) {
   for (const char* name : {"add", "add_three", "add_locally", "c++"}) {
     for (const int n : {1, 50, 10007}) {
       const Report report = AddOnce(Chopped(static_cast<uint64_t>(n)), all.GetVariant(name), n);
-      EXPECT_THAT(report.devices, Contains(Field(&DeviceReport::variant, name)));
+      EXPECT_THAT(report.devices, Contains(testing::Field(&DeviceReport::variant, name)));
     }
   }
 }
@@ -59,7 +59,7 @@ TEST_F(VariantTest, AVariantThatCannotBeBuiltOrLaidOutIsSkippedWithTheReason) {
       runtime.Combine("add", {Variant("broken", program, "add").Options("-DBROKEN"),
                               Named("absent"), Named("add_three").Tile(3, 2), Named("add")});
   const Report report = AddOnce(Shared(100), kernel, 100);
-  EXPECT_THAT(report.devices, Each(Field(&DeviceReport::variant, "add")));
+  EXPECT_THAT(report.devices, Each(testing::Field(&DeviceReport::variant, "add")));
   EXPECT_THAT(report.notes,
               AllOf(Contains(AllOf(HasSubstr("\"broken\""), HasSubstr("this one is broken"))),
                     Contains(HasSubstr("lacks the kernel absent")),

@@ -8,9 +8,9 @@
 namespace clutil::test {
 namespace {
 
-std::string Sample() { return Contents(CLUTIL_FORMATS "/trace_v1.json"); }
+std::string SampleText() { return Contents(CLUTIL_FORMATS "/trace_v1.json"); }
 
-tools::Trace Read(const std::string& text) {
+tools::Trace Decode(const std::string& text) {
   std::istringstream in(text);
   return tools::ReadTrace(in);
 }
@@ -24,29 +24,29 @@ std::string Encode(const tools::Trace& trace) {
 }
 
 TEST(TraceReaderTest, VersionOneOpensWhole) {
-  const tools::Trace trace = Read(Sample());
+  const tools::Trace trace = Decode(SampleText());
   ASSERT_EQ(trace.loops.size(), 1);
   EXPECT_EQ(trace.loops[0].time, Seconds(1));
   EXPECT_EQ(trace.loops[0].chunks.at(1).upload.begin, Seconds(0.25));
-  EXPECT_EQ(Encode(trace), Sample());
+  EXPECT_EQ(Encode(trace), SampleText());
 }
 
 TEST(TraceReaderTest, AByteOrderMarkCrlfAndOtherProgramsEventsChangeNothing) {
-  std::string text = "\xEF\xBB\xBF" + boost::replace_all_copy(Sample(), "\n", "\r\n");
+  std::string text = "\xEF\xBB\xBF" + boost::replace_all_copy(SampleText(), "\n", "\r\n");
   boost::replace_last(text, "]}", R"(,{"ph":"i","name":"mine"}],"other":[[{"a":1}]]})");
-  EXPECT_EQ(Encode(Read(text)), Sample());
+  EXPECT_EQ(Encode(Decode(text)), SampleText());
 }
 
 TEST(TraceReaderTest, EveryTruncationIsRefusedWithItsPlace) {
-  const std::string text = Sample();
+  const std::string text = SampleText();
   for (size_t length = 0; length + 2 < text.size(); length += 7) {
-    EXPECT_THAT([&] { Read(text.substr(0, length)); }, Refuses("line", "column")) << length;
+    EXPECT_THAT([&] { Decode(text.substr(0, length)); }, Refuses("line", "column")) << length;
   }
 }
 
 TEST(TraceReaderTest, AWrongEventIsNamed) {
   const auto with = [](const char* before, const char* after) {
-    return [=] { Read(boost::replace_first_copy(Sample(), before, after)); };
+    return [=] { Decode(boost::replace_first_copy(SampleText(), before, after)); };
   };
   EXPECT_THAT(with(R"("version":1)", R"("version":2)"), Refuses("later release"));
   EXPECT_THAT(with("clutil_trace", "other"), Refuses("event 1", "clutil"));
@@ -55,8 +55,8 @@ TEST(TraceReaderTest, AWrongEventIsNamed) {
   EXPECT_THAT(with(R"("policy")", R"("plan")"), Refuses("event 6", "policy", "missing"));
   EXPECT_THAT(with(R"("ph":"B")", R"("ph":"b")"), Refuses("event 8", "not begun"));
   EXPECT_THAT(with("[0.5,1.5]", "[[[[0.5]]]]"), Refuses("event 15", "deeply"));
-  EXPECT_THAT([] { Read("{}"); }, Refuses("traceEvents"));
-  EXPECT_THAT([] { Read("[1]"); }, Refuses("not a trace"));
+  EXPECT_THAT([] { Decode("{}"); }, Refuses("traceEvents"));
+  EXPECT_THAT([] { Decode("[1]"); }, Refuses("not a trace"));
 }
 
 TEST(TraceReaderTest, AnOversizedFileIsRefusedByName) {
@@ -67,12 +67,12 @@ TEST(TraceReaderTest, AnOversizedFileIsRefusedByName) {
 }
 
 TEST(TraceEncoderTest, EventsThatOverlapGetTracksOfTheirOwn) {
-  tools::Trace trace = Read(Sample());
+  tools::Trace trace = Decode(SampleText());
   trace.loops.push_back(trace.loops[0]);
   trace.loops[1].id = 1;
   const std::string text = Encode(trace);
   EXPECT_THAT(text, testing::AllOf(HasSubstr(R"("tid":100007)"), HasSubstr(R"("tid":200005)")));
-  EXPECT_EQ(Read(text).loops.at(1).chunks.size(), 2);
+  EXPECT_EQ(Decode(text).loops.at(1).chunks.size(), 2);
 }
 
 }  // namespace

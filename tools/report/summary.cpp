@@ -15,7 +15,7 @@ namespace {
 using detail::CountText, detail::TimeText;
 
 /// About two screens.
-constexpr size_t kMostSeries = 8;
+constexpr size_t kMostShown = 8;
 
 Table::Row WithShares(Table::Row row, const Series& series, const TimeSpent& time) {
   for (const Seconds part : {time.work, time.start, time.transfers, time.idle, time.tail}) {
@@ -84,12 +84,12 @@ Json TimeJson(const TimeSpent& time) {
 std::string SummaryText(std::span<const Series> all) {
   if (all.empty()) return "The trace has no loops.\n";
   std::string text;
-  for (const Series& series : all.first(std::min(all.size(), kMostSeries))) {
+  for (const Series& series : all.first(std::min(all.size(), kMostShown))) {
     if (!text.empty()) text += '\n';
     text += SeriesText(series);
   }
-  if (all.size() > kMostSeries) {
-    text += fmt::format("\n{} more took less time; --json lists all.\n", all.size() - kMostSeries);
+  if (all.size() > kMostShown) {
+    text += fmt::format("\n{} more took less time; --json lists all.\n", all.size() - kMostShown);
   }
   return text;
 }

@@ -12,7 +12,7 @@ namespace {
 // Loops spend at most one part in this many of the program's time on writing.
 constexpr int kTimePerWriting = 400;
 // What they leave is on disk this much later.
-constexpr std::chrono::milliseconds kWritePause{50};
+constexpr std::chrono::milliseconds kFlushPause{50};
 // A few megabytes. Beyond this, loops wait for the disk.
 constexpr size_t kLargestBacklog = 16384;
 
@@ -89,7 +89,7 @@ void Tracer::WriteInBackground() {
   std::unique_lock lock(mutex_);
   while (!closing_ || !unwritten_.empty()) {
     wake_writer_.wait(lock, [&] { return closing_ || !unwritten_.empty(); });
-    wake_writer_.wait_for(lock, kWritePause, [&] { return closing_; });
+    wake_writer_.wait_for(lock, kFlushPause, [&] { return closing_; });
     Flush(lock);
   }
 }

@@ -9,8 +9,8 @@
 namespace clutil::detail {
 namespace {
 
-/// What splitting a loop costs before it gains anything: waking threads, and hearing from them.
-constexpr Seconds kHandOff{0.5e-3};
+/// A split must promise this much, to pay for waking threads and hearing from them.
+constexpr Seconds kLeastSplitGain{0.5e-3};
 /// And the share of its time that a split loop loses to imperfect balance.
 constexpr double kImbalance = 0.02;
 /// A kernel shorter than this may be mostly its launch, and so only bounds the cost of an item.
@@ -97,7 +97,7 @@ std::optional<size_t> OneChunkDevice(const LoopState& loop,
   const Seconds alone = OneChunkTime(loop, *priors[best]);
   if (alone > loop.longest_chunk) return std::nullopt;
   if (is_cpu && lone) return best;
-  const bool pays = alone * (1 - kImbalance) > SplitTime(loop, priors) + kHandOff;
+  const bool pays = alone * (1 - kImbalance) > SplitTime(loop, priors) + kLeastSplitGain;
   return pays || (!is_cpu && alone > kLongestChunk) ? std::nullopt : std::optional(best);
 }
 
