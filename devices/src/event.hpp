@@ -42,6 +42,8 @@ class Event {
   }
 
   explicit operator bool() const { return static_cast<bool>(handle_); }
+  /// Whether there is a command, and it has neither finished nor failed.
+  bool pending() const { return handle_ && Status() > CL_COMPLETE; }
 
   /// Waits without spinning, and throws if the command failed. Its queue must have been flushed.
   void Wait(const Quirks& quirks) const;

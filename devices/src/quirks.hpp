@@ -14,8 +14,11 @@ struct Quirks {
   bool synchronous = false;
   /// That goes for all of its contexts together.
   bool one_thread_in_all = false;
-  /// Two devices must not load the same binary: PoCL 3.1 aborts if two `basic` devices do.
+  /// Two devices must not load the same binary. PoCL before 7 counts the users of a kernel's
+  /// specialisations as if there were one, and can abort when launches of it overlap.
   bool needs_own_binary = false;
+  /// For the same reason, two of its queues must not run one kernel at once.
+  bool kernels_take_turns = false;
   /// A finished kernel's writes to a `USE_HOST_PTR` buffer are in host memory without mapping.
   bool coherent_host_memory = false;
   /// A queue for a sub-device may live in its parent's context, and run its parent's programs.

@@ -122,12 +122,14 @@ TEST_F(ProgramTest, AKernelKeepsItsRuntimeAlive) {
   EXPECT_EQ(Filling(orphan), 8);
 }
 
-// Only the `basic` device is given this macro.
+// The macro holds the device's position, and the `basic` device comes first.
 TEST(UnequalDevicesTest, OneThatCannotBuildIsLeftOutWithTheReason) {
   const Runtime runtime;
-  const Program program = runtime.Compile(
-      std::string("#ifdef CLUTIL_OWN_BINARY\n#error no doubles here\n#endif\n") + kFill,
-      {"-DVALUE=1"});
+  const Program program =
+      runtime.Compile(std::string("#if defined(CLUTIL_OWN_BINARY) && CLUTIL_OWN_BINARY == 0\n"
+                                  "#error no doubles here\n#endif\n") +
+                          kFill,
+                      {"-DVALUE=1"});
   Ints y(10000);
   const Report report = ParallelFor(Shared(y.size()), program.GetKernel("fill"), Out(y));
   EXPECT_THAT(y, Each(1));

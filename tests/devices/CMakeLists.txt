@@ -1,5 +1,6 @@
 add_executable(devices_test
   cache_folder_test.cpp
+  kernel_turns_test.cpp
   objects_test.cpp
   scan_test.cpp
   selection_test.cpp

@@ -281,9 +281,14 @@ Event BoundKernel::Enqueue(NdRange grid, const Event& after) const {
     launch_.announcer()(kernel(), {grid.offset[split], grid.offset[split] + grid.global[split]});
   }
   target_.form->encoding().Apply(grid);
-  return Event::Enqueue("run the kernel", after, clEnqueueNDRangeKernel, worker().compute_queue(),
-                        kernel(), grid.dimensions, grid.offset.data(), grid.global.data(),
-                        grid.local.data());
+  cl_command_queue queue = worker().compute_queue();
+  const auto launch = [&] {
+    return Event::Enqueue("run the kernel", after, clEnqueueNDRangeKernel, queue, kernel(),
+                          grid.dimensions, grid.offset.data(), grid.global.data(),
+                          grid.local.data());
+  };
+  if (!pool().quirks().kernels_take_turns) return launch();
+  return pool().turns().Take(target_.entry->name, queue, launch);
 }
 
 void BoundKernel::Accumulate(size_t index, std::vector<std::byte> partial) {

@@ -16,6 +16,7 @@
 #include "clutil/src/executor/tether.hpp"
 #include "clutil/src/memory/device_memory.hpp"
 #include "devices/src/event.hpp"
+#include "devices/src/kernel_turns.hpp"
 #include "devices/src/quirks.hpp"
 
 namespace clutil::detail {
@@ -87,6 +88,7 @@ class WorkerPool {
   DeviceMemory& memory() { return memory_; }
   /// Runs C++ variants on a CPU.
   Crew& crew() { return crew_; }
+  KernelTurns& turns() { return turns_; }
   Health& health() { return health_; }
 
   Lease Borrow(bool isolated = false);
@@ -111,6 +113,7 @@ class WorkerPool {
   std::shared_ptr<SharedHost> host_;  // a pool may have to outlive its runtime
   DeviceMemory memory_;
   Crew crew_;
+  KernelTurns turns_;
   std::recursive_mutex exclusive_;
   std::mutex mutex_;
   std::map<uint32_t, std::unique_ptr<_cl_device_id, ReleaseDevice>> sub_devices_;
