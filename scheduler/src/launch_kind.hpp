@@ -14,16 +14,20 @@ class LaunchKinds {
  public:
   /// Notes a chunk, and says whether it is the first of its kind.
   bool Add(const LoopState& loop, Range range) {
-    const size_t kind = (range.begin == 0 ? 1U : 0U) | (range.size() < kLargeGrid ? 2U : 0U) |
-                        (range.size() % loop.grain == 0 ? 4U : 0U);
-    const bool first = !seen_[kind];
-    seen_.set(kind);
+    const bool first = IsNew(loop, range);
+    seen_.set(KindOf(loop, range));
     return first;
   }
+  bool IsNew(const LoopState& loop, Range range) const { return !seen_[KindOf(loop, range)]; }
 
  private:
   /// Where PoCL stops specialising for small grids.
   static constexpr uint64_t kLargeGrid = 65535;
+
+  static size_t KindOf(const LoopState& loop, Range range) {
+    return (range.begin == 0 ? 1U : 0U) | (range.size() < kLargeGrid ? 2U : 0U) |
+           (range.size() % loop.grain == 0 ? 4U : 0U);
+  }
 
   std::bitset<8> seen_;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "scheduler/src/pina/balancer.hpp"
 #include "scheduler/src/random_machine.hpp"
 #include "scheduler/src/scheduler.hpp"
 #include "tests/scheduler/simulated.hpp"
@@ -94,6 +95,27 @@ TEST(Pina, DoesNotTakeCompilingForSpeed) {
     EXPECT_LT(first.time, Optimum(machine) + Seconds(0.25));
     for (SimulatedDevice& device : machine.devices) device.compile = {};
     EXPECT_GT(Efficiency(machine, After(first, machine)), 0.98);
+  }
+}
+
+TEST(Pina, DoesNotTakeAnotherDevicesCompilingForSpeed) {
+  for (const bool other_is_cpu : {false, true}) {
+    LoopState loop{.range = {0, 4096},
+                   .devices = {{.is_cpu = other_is_cpu}, {.is_cpu = true}},
+                   .free = {{64, 2048}, {2144, 4096}},
+                   .remaining = 3936};
+    loop.devices[0].queued = {{.device = 0, .range = {0, 64}}};
+    DeviceModel model;
+    const std::array<const DeviceModel*, 2> priors{&model, &model};
+    Balancer balancer(loop, priors);
+    for (const Range range : {Range{2048, 2112}, Range{2112, 2144}}) {
+      ChunkRecord chunk{.device = 1, .range = range, .assigned = loop.now};
+      chunk.kernel.busy = Seconds(0.1);
+      chunk.finished = loop.now += chunk.kernel.busy;
+      balancer.Observe(loop, chunk);
+    }
+    balancer.Store(loop, 1, model);
+    EXPECT_EQ(model.measured(), !other_is_cpu);
   }
 }
 

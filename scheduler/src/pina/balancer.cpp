@@ -204,10 +204,20 @@ Decision Balancer::HandOut(const LoopState& loop, size_t device, Range range) {
           .compute_units = share < 1 ? std::max(units, 1U) : 0};
 }
 
+// While PoCL compiles for one device, no launch starts on any other.
+bool Balancer::HeldUp(const LoopState& loop, const ChunkRecord& chunk) const {
+  for (size_t other = 0; other < gauges_.size(); ++other) {
+    if (other != chunk.device &&
+        gauges_[other].MayHaveCompiled(loop, loop.devices[other], chunk.assigned))
+      return true;
+  }
+  return false;
+}
+
 void Balancer::Observe(const LoopState& loop, const ChunkRecord& chunk) {
   Gauge& gauge = gauges_[chunk.device];
-  const double error =
-      gauge.Observe(loop, chunk, grid_.SpanOf(chunk.range), plan_[chunk.device].kernel);
+  const double error = gauge.Observe(loop, chunk, grid_.SpanOf(chunk.range),
+                                     plan_[chunk.device].kernel, HeldUp(loop, chunk));
   // The fourth power lets noise pass and makes a real change count at once.
   news_ += std::pow(error / kReplanError, 4) +
            1 / (kChunksPerPlan * static_cast<double>(gauges_.size()));

@@ -61,6 +61,7 @@ class Balancer {
   Seeker Seek(const LoopState& loop, size_t device) const;
   std::optional<Refusal> Refuse(const LoopState& loop, size_t device, Range place);
   Decision HandOut(const LoopState& loop, size_t device, Range range);
+  bool HeldUp(const LoopState& loop, const ChunkRecord& chunk) const;
   bool Stale(const LoopState& loop, size_t device) const;
   void Renew(const LoopState& loop);
   void ShareCores(const LoopState& loop);

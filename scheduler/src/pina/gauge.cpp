@@ -68,7 +68,7 @@ Gauge::Gauge(const LoopState& loop, const DeviceModel& prior) {
 }
 
 double Gauge::Observe(const LoopState& loop, const ChunkRecord& chunk, Span span,
-                      const Cells& expected) {
+                      const Cells& expected, bool held_up) {
   const DeviceState& device = loop.devices[chunk.device];
   const auto size = static_cast<double>(chunk.range.size());
   const double cores = chunk.compute_units == 0
@@ -77,13 +77,15 @@ double Gauge::Observe(const LoopState& loop, const ChunkRecord& chunk, Span span
   const Sample sample{{size, std::max(chunk.kernel.busy * cores / core_share_, kTimerResolution)},
                       span};
   const bool first_of_kind = kinds_.Add(loop, chunk.range);
+  if (first_of_kind) last_new_kind_ = chunk.finished;
   ObserveOverheads(chunk, first_of_kind);
   ++chunks_;
 
   const bool informed = measured_ && !provisional_;
   const double cost = informed ? Mean(expected, span) : 0;
   const Seconds longest(cost * std::max(size, width_.most()));
-  const bool doubtful = first_of_kind && MayBeCompiling(device, sample.launch.time - longest);
+  const bool doubtful =
+      (first_of_kind || held_up) && MayBeCompiling(device, sample.launch.time - longest);
   if (doubtful && informed) return 0;
   if (!informed) {
     weight_ = {};
@@ -105,6 +107,13 @@ double Gauge::Observe(const LoopState& loop, const ChunkRecord& chunk, Span span
   FollowSpeed(span, expected, measured);
   Record(sample, expected, error);
   return std::abs(error) + std::abs(Log(std::max(size, width_.likely()) / old_size));
+}
+
+bool Gauge::MayHaveCompiled(const LoopState& loop, const DeviceState& device, Seconds since) const {
+  const auto compiling = [&](const ChunkRecord& chunk) {
+    return kinds_.IsNew(loop, chunk.range) && since - chunk.assigned < kLongestCompile;
+  };
+  return device.is_cpu && (last_new_kind_ > since || std::ranges::any_of(device.queued, compiling));
 }
 
 void Gauge::SetCoreShare(double share) {

@@ -23,8 +23,12 @@ class Gauge {
   Gauge(const LoopState& loop, const DeviceModel& prior);
 
   /// Learns from a chunk that covered `span`, where `expected` were the costs believed so far.
-  /// Returns how far off they were, as the size of a logarithm.
-  double Observe(const LoopState& loop, const ChunkRecord& chunk, Span span, const Cells& expected);
+  /// Returns how far off they were, as the size of a logarithm. It is `held_up` if another
+  /// device's compiling may have delayed it.
+  double Observe(const LoopState& loop, const ChunkRecord& chunk, Span span, const Cells& expected,
+                 bool held_up);
+  /// Whether its `device` may have compiled between `since` and now.
+  bool MayHaveCompiled(const LoopState& loop, const DeviceState& device, Seconds since) const;
 
   /// Puts a CPU on a share of its cores, which all costs then reflect; 0 takes it out of the plan.
   void SetCoreShare(double share);
@@ -86,6 +90,7 @@ class Gauge {
   Seconds latency_{};
   Seconds setup_{};
   Seconds idle_since_{};
+  Seconds last_new_kind_{};  ///< When the latest first launch of a kind finished.
   double core_share_ = 1;
   uint32_t chunks_ = 0;
   bool remembers_shape_ = false;
