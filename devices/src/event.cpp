@@ -28,7 +28,7 @@ void Event::Wait(const Quirks& quirks) const {
   if (!handle_) return;
   if (quirks.waits_spin) {
     const auto start = Clock::now();
-    while (Status() > CL_COMPLETE) {
+    while (pending()) {
       const auto waited = Clock::now() - start;
       if (waited < kShortestSleep) continue;
       std::this_thread::sleep_for(std::min<nanoseconds>(waited / kSleepDivisor, kLongestSleep));
