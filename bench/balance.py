@@ -49,6 +49,17 @@ def emulated() -> tuple[list[float], list[float]]:
     return colds, warms
 
 
+def hard() -> list[float]:
+    print("\nEmulated: specialists and brief loops")
+    harness.row("machine", "pina", "pina warm")
+    colds = []
+    for machine in sorted((harness.MACHINES / "hard").glob("*.json")):
+        cold, warm = pina_efficiencies(machine)
+        harness.row(machine.stem, cold, warm)
+        colds.append(cold)
+    return colds
+
+
 def real() -> float:
     loop = [harness.program("real_loop")]
     cold = harness.TWO_CORES | {"CLUTIL_MODELS": "off"}
@@ -73,6 +84,7 @@ def real() -> float:
 
 def main() -> None:
     colds, warms = emulated()
+    hards = hard()
     real_efficiency = real()
     simulated = harness.run([harness.program("simulated"), harness.MACHINES / "balance"])
     print(f"\n{simulated}")
@@ -81,6 +93,8 @@ def main() -> None:
         cold_worst=min(colds),
         warm_geomean=statistics.geometric_mean(warms),
         warm_worst=min(warms),
+        hard_geomean=statistics.geometric_mean(hards),
+        hard_worst=min(hards),
         real_efficiency=real_efficiency,
         decision_us=harness.figures(simulated)["decision_us"],
     )

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "devices/src/declared_work.hpp"
+#include "devices/declared_work.hpp"
 
 int main(int /*argc*/, char** argv) {
   using clUtil::Buffer, clUtil::Device;

@@ -10,8 +10,8 @@
 #include <string>
 
 #include "bench/timing.hpp"
+#include "emulator/counters.hpp"
 #include "kernels.hpp"
-#include "tools/emulator/counters.hpp"
 
 namespace {
 
@@ -41,9 +41,11 @@ void Stencil(const clutil::Runtime& runtime, int side) {
   const double bytes = BytesMovedBy(runtime, [&] {
     seconds = bench::Seconds([&] {
       for (int step = 0; step < kSteps; ++step) {
-        ParallelFor({rows, rows}, heat, In(before).Halo(1), Out(after), side, side);
+        ParallelFor({rows, rows}, heat, In(before), Out(after), side, side);
         std::swap(before, after);
       }
+      for (const size_t cell : {size_t{0}, before.size() / 3, before.size() - 1})
+        before.Read({cell, cell + 1});
     });
     const auto right = [](float cell) { return std::abs(cell - 5) < 1e-3F; };
     if (!std::ranges::all_of(before.Read(), right)) throw std::runtime_error("wrong result");

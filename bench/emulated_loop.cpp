@@ -12,9 +12,9 @@
 
 #include "bench/raw.hpp"
 #include "bench/timing.hpp"
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
 #include "kernels.hpp"
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
 namespace {
 

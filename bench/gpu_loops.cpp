@@ -143,7 +143,7 @@ Runtime BestAlone(const Runtime& all, const Workload& workload, std::vector<floa
 void Measure(const Runtime& all, const Device& device, const Workload& workload, size_t items,
              Ratios& worst) {
   fmt::print("{}, {} items\n", workload.name, items);
-  const Runtime alone({.adopt = {device}, .cache_dir = ""});
+  const Runtime alone({.adopt = {device}, .cache_dir = "", .run_ahead = false});
   const Loops loops(alone, workload);
   const Plain plain(device, loops.kernel(), workload, items);
   std::vector<float> x(items, 1);

@@ -5,6 +5,7 @@ import os
 import pathlib
 import subprocess
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -46,6 +47,14 @@ def seconds(command: Sequence[Argument], environment: Mapping[str, Argument]) ->
 
 def emulated(machine: pathlib.Path, *command: Argument) -> list[Argument]:
     return [BUILD / "bin" / "clutil", "emulate", machine, "--", *command]
+
+
+def under_faults(machine: pathlib.Path, *arguments: str, **settings: str) -> dict[str, float]:
+    """Runs fault_loops under the tests' fault layer, with empty caches."""
+    with tempfile.TemporaryDirectory() as cache:
+        layer = BUILD / "tests" / "faults" / "libfault_layer.so"
+        environment: dict[str, Argument] = {"OPENCL_LAYERS": layer, "CLUTIL_CACHE_DIR": cache}
+        return figures(run(emulated(machine, program("fault_loops"), *arguments), environment | settings))
 
 
 def read_machine(machine: pathlib.Path) -> dict[str, Any]:

@@ -13,9 +13,9 @@
 #include <thread>
 
 #include "bench/timing.hpp"
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
 #include "kernels.hpp"
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
 namespace {
 
@@ -28,8 +28,8 @@ class Queueing {
  public:
   void Run(const std::function<void()>& action) {
     std::unique_lock lock(mutex_);
-    const uint64_t ticket = next_++;
-    turn_.wait(lock, [&] { return serving_ == ticket; });
+    const uint64_t task = next_++;
+    turn_.wait(lock, [&] { return serving_ == task; });
     lock.unlock();
     action();
     lock.lock();

@@ -11,11 +11,11 @@
 #include <map>
 #include <sstream>
 
-#include "scheduler/src/built_in_policies.hpp"
-#include "scheduler/src/optimum.hpp"
-#include "scheduler/src/random_machine.hpp"
-#include "scheduler/src/scheduler.hpp"
-#include "scheduler/src/simulator.hpp"
+#include "scheduler/built_in_policies.hpp"
+#include "scheduler/scheduler.hpp"
+#include "simulator/optimum.hpp"
+#include "simulator/random_machine.hpp"
+#include "simulator/simulator.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -116,6 +116,26 @@ void PrintRandomMachines() {
   }
 }
 
+/// A process that has run a loop has its threads and buffers, and hands chunks over sooner.
+void PrintRepeatedLoops() {
+  constexpr Host kWarmHost{.enqueue = Seconds(75e-6), .notice = Seconds(60e-6), .first_chunk = {}};
+  Scores second;
+  Scores tenth;
+  for (uint64_t seed = 0; seed < kRandomMachines; ++seed) {
+    const Machine machine = RandomMachine(seed, Seconds(0.01));
+    const Seconds optimum = Optimum(machine);
+    Simulation run = Simulate(machine, PinaPolicy(), {.seed = seed});
+    for (uint64_t call = 2; call <= 10; ++call) {
+      run = Simulate(machine, PinaPolicy(),
+                     {.seed = ~seed - call, .prior = &*run.learned, .host = kWarmHost});
+      if (call == 2) second.Add(optimum / run.time);
+    }
+    tenth.Add(optimum / run.time);
+  }
+  fmt::print("loops of 0.01 s in one process: second call {:.3f}, tenth {:.3f}\n", second.Geomean(),
+             tenth.Geomean());
+}
+
 void PrintChunkCounts(const Machines& machines) {
   fmt::print("\n{:12}{:>10}{:>10}{:>10}{:>24}\n", "chunks", "1x items", "10x", "1000x",
              "1000x items and speed");
@@ -197,7 +217,7 @@ void PrintSmallLoopTime() {
   LoopModel model;
   const Clock::time_point start = Clock::now();
   for (int repeat = 0; repeat < kTimedSmallLoops; ++repeat) {
-    Scheduler scheduler(loop, BuiltInPolicies().front().Make(), &model);
+    Scheduler scheduler(loop, BuiltInPolicies().front().Make(), {&model});
     ChunkRecord chunk = scheduler.Assign({}).front();
     chunk.finished = chunk.kernel.busy = launch;
     scheduler.Finish(chunk);
@@ -211,6 +231,7 @@ void Run(const std::filesystem::path& folder) {
   const Machines machines = ReadMachines(folder);
   const std::vector<Scores> columns = PrintPolicies(machines);
   PrintRandomMachines();
+  PrintRepeatedLoops();
   PrintChunkCounts(machines);
   const double decision = PrintDecisionTime(machines);
   PrintSmallLoopTime();

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "bench/timing.hpp"
-#include "scheduler/src/simulator.hpp"
+#include "simulator/simulator.hpp"
 
 namespace {
 

@@ -9,11 +9,11 @@
 #include <thread>
 #include <utility>
 
+#include "api/internals.hpp"
 #include "bench/timing.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/program/logical_kernel.hpp"
-#include "clutil/src/runtime_state.hpp"
+#include "executor/runtime_state.hpp"
 #include "kernels.hpp"
+#include "program/logical_kernel.hpp"
 #include "samples/pricing.hpp"
 #include "samples/product.hpp"
 
@@ -84,7 +84,7 @@ Case Matmul(bool variants) {
               kBlocks,
               {FromSource(kernels::kSamplesMatmul, "plain")},
               [m, side = kSide](const Loop& loop, const Kernel& kernel) {
-                return ParallelFor(loop, kernel, In(m->a), In(m->b).Whole(), Out(m->c), side);
+                return ParallelFor(loop, kernel, In(m->a), In(m->b), Out(m->c), side);
               }};
   if (!variants) return matmul;
   const auto tiled = [](const Runtime& runtime) {
@@ -198,7 +198,7 @@ bool HasVerdict(const Runtime& runtime, const Kernel& kernel) {
   const auto model =
       detail::Internals::Of(runtime)->models.Find(detail::Internals::Of(kernel)->key(), notes);
   return model && std::ranges::all_of(model->devices, [](const detail::DeviceModel& device) {
-           return device.tuning.rematch_at > Seconds::zero() ||
+           return device.tuning.retry_at > Seconds::zero() ||
                   device.tuning.worked == Seconds::zero();
          });
 }
@@ -256,7 +256,7 @@ double HostOverOpenMp(const Case& test) {
 #pragma omp parallel for schedule(dynamic)
     for (uint64_t i = 0; i < 64 * threads; ++i) part(i, 64 * threads);
   };
-  // OpenMP's threads spin for a while after a loop, so each rival follows a run of its own.
+  // OpenMP's threads spin for a while after a loop, so each alternative follows a run of its own.
   std::vector<std::function<void()>> actions;
   for (const auto& action : {test.Action(test.Combined(host)), std::function<void()>(even),
                              std::function<void()>(dynamic)}) {

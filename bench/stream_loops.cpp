@@ -31,12 +31,12 @@ FilterGraph LightChain() {
 }
 
 template <class T>
-using Rival = std::function<void(const std::vector<T>&, std::vector<T>&)>;
+using Alternative = std::function<void(const std::vector<T>&, std::vector<T>&)>;
 
 // Prints a row, and returns the gain.
 template <class T>
 double CompareFusion(const Runtime& runtime, const char* name, const FilterGraph& graph,
-                     size_t count, const Rival<T>& by_hand = nullptr) {
+                     size_t count, const Alternative<T>& by_hand = nullptr) {
   const Stream<T> fused(runtime, graph);
   const Stream<T> apart(runtime, graph, {.fuse = false});
   std::vector<T> input(count);

@@ -1,9 +1,10 @@
 find_package(CLI11 REQUIRED)
 find_package(PNG REQUIRED)
 
+clutil_add_headers(samples)
 add_library(clutil_sample_support STATIC matrix_market.cpp picture.cpp sample.cpp)
 clutil_configure(clutil_sample_support)
-target_link_libraries(clutil_sample_support PUBLIC clutil::clutil PRIVATE CLI11::CLI11 PNG::PNG)
+target_link_libraries(clutil_sample_support PUBLIC clutil::clutil clutil_samples_headers PRIVATE CLI11::CLI11 PNG::PNG)
 # The command-line parser runs once, and takes most of the build's time when optimised.
 set_source_files_properties(sample.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
@@ -13,13 +14,14 @@ function(clutil_add_sample name)
   clutil_configure(sample_${name})
   set_target_properties(sample_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(sample_${name} PRIVATE clutil_sample_support ${ARGN})
+  target_compile_options(sample_${name} PRIVATE -O1)  # their work is in their kernels
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl)
     clutil_embed_kernels(sample_${name} FILES ${name}.cl)
   endif()
   add_dependencies(samples sample_${name})
 endfunction()
 
-foreach(name bitonic blur equaliser frames heat histogram mandelbrot matmul nbody pricing saxpy sharpen
+foreach(name bitonic blur equaliser fdtd frames heat histogram mandelbrot matmul nbody pricing saxpy sharpen
              spmv)
   clutil_add_sample(${name})
 endforeach()

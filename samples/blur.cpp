@@ -1,4 +1,4 @@
-// A stencil: each row also reads its neighbours, which `Halo` declares.
+// A stencil with nothing declared: the library finds the rows that each chunk reads.
 
 #include <algorithm>
 #include <array>
@@ -45,9 +45,8 @@ void Blur(const clutil::Runtime& runtime, const samples::Flags& flags) {
   const clutil::Kernel blur = runtime.Compile(kernels::kBlur).GetKernel("blur");
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(sharp.loop(), blur, clutil::In(sharp.pixels).Halo(flags.size),
-                                     clutil::Out(blurred.pixels), sharp.width, sharp.height,
-                                     static_cast<int>(flags.size));
+    std::cout << clutil::ParallelFor(sharp.loop(), blur, sharp.pixels, blurred.pixels, sharp.width,
+                                     sharp.height, static_cast<int>(flags.size));
   }
   Check(sharp, blurred, flags.size);
   samples::WritePng(flags.output, blurred);

@@ -1,10 +1,11 @@
-// A body that calls another library on the chunk's queue: CLBlast multiplies a band of rows.
+// A body that calls another library on the chunk's queue: CLBlast multiplies a band of rows, in
+// Arrays that stay on the devices.
 
 #include <clblast.h>
 
+#include <algorithm>
 #include <clutil/clutil.hpp>
 #include <iostream>
-#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -16,27 +17,26 @@ namespace {
 void Gemm(const clutil::Runtime& runtime, const samples::Flags& flags) {
   samples::Product product(flags.size);
   const size_t n = product.n;
-  const clutil::PerDevice b([&](const clutil::Device& device) {
-    return clutil::Buffer(device, n * n * sizeof(float), product.b.data());
-  });
+  const clutil::Array<float> a(runtime, product.a), b(runtime, product.b);
+  clutil::Array<float> c(runtime, n * n);
 
-  const auto body = [&](const clutil::Chunk& chunk) {
-    const size_t rows = chunk.range().size();
-    const std::span band = std::span(product.c).subspan(chunk.range().begin * n, rows * n);
-    const clutil::Buffer a(chunk.device(), band.size_bytes(), &product.a[chunk.range().begin * n]);
-    const clutil::Buffer c(chunk.device(), band.size_bytes(), band.data());
+  const auto body = [&](clutil::Chunk& chunk) {
+    const clutil::Range band{chunk.range().begin * n, chunk.range().end * n};
+    const clutil::DeviceView left = chunk.Read(a, band), right = chunk.Read(b);
+    const clutil::DeviceView result = chunk.Write(c, band);
     cl_command_queue queue = chunk.queue();
-    const clblast::StatusCode status = clblast::Gemm(
-        clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo, rows, n, n,
-        1.0F, a.get(), 0, n, b[chunk.device()].get(), 0, n, 0.0F, c.get(), 0, n, &queue);
+    const clblast::StatusCode status =
+        clblast::Gemm(clblast::Layout::kRowMajor, clblast::Transpose::kNo, clblast::Transpose::kNo,
+                      chunk.range().size(), n, n, 1.0F, left.buffer, left.offset, n, right.buffer,
+                      right.offset, n, 0.0F, result.buffer, result.offset, n, &queue);
     if (status != clblast::StatusCode::kSuccess) {
       throw std::runtime_error("CLBlast failed with " + std::to_string(static_cast<int>(status)));
     }
-    clutil::Queue(queue).Read(c, std::as_writable_bytes(band));
   };
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
     std::cout << clutil::ParallelFor(runtime, clutil::Loop(n).Named("gemm"), body);
   }
+  std::ranges::copy(c.Read(), product.c.begin());
   samples::Require(product.IsRight());
 }
 

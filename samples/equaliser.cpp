@@ -22,7 +22,13 @@ void Open(File& file, const std::filesystem::path& path) {
 void Equalise(const clutil::Runtime& runtime, const samples::Flags& flags) {
   std::ifstream input;
   std::ofstream output;
-  Open(input, flags.input.empty() ? "-" : flags.input);
+  const bool piped = flags.input.empty() || flags.input == "-";
+  // A folder opens like a file, and fails only once the output has been emptied.
+  if (std::error_code ignored;
+      std::filesystem::is_directory(piped ? "/dev/stdin" : flags.input, ignored))
+    throw std::system_error(EISDIR, std::generic_category(),
+                            piped ? "standard input" : flags.input.string());
+  if (!piped) Open(input, flags.input);
 
   const std::vector channels(flags.channels, samples::Equaliser(flags.gains, flags.size));
   const clutil::Stream<int16_t> stream(

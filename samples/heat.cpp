@@ -31,9 +31,8 @@ void Heat(const clutil::Runtime& runtime, const samples::Flags& flags) {
   for (float& cell : before.Write()) cell = static_cast<float>(start(i++));
 
   for (int step = 1; step <= flags.repeats; ++step) {
-    const clutil::Report report =
-        clutil::ParallelFor({side, side}, heat, clutil::In(before).Halo(1), clutil::Out(after),
-                            static_cast<int>(side), static_cast<int>(side));
+    const clutil::Report report = clutil::ParallelFor(
+        {side, side}, heat, before, after, static_cast<int>(side), static_cast<int>(side));
     std::swap(before, after);
     if (step == 1 || step == flags.repeats) std::cout << "step " << step << ", " << report;
   }

@@ -26,9 +26,8 @@ void Histogram(const clutil::Runtime& runtime, const samples::Flags& flags) {
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
     Bins bins{};
     std::cout << clutil::ParallelFor(
-        clutil::Loop(items).WorkGroup(64), histogram, clutil::In(bytes).PerIndex(kBytesPerItem),
-        cl_ulong{flags.size}, kBytesPerItem, clutil::Reduce(bins, std::plus{}, 0),
-        clutil::Local<cl_uint>(bins.size()));
+        clutil::Loop(items).WorkGroup(64), histogram, bytes, cl_ulong{flags.size}, kBytesPerItem,
+        clutil::Reduce(bins, std::plus{}, 0), clutil::Local<cl_uint>(bins.size()));
     samples::Require(bins == expected);
   }
 }

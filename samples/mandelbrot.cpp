@@ -22,8 +22,8 @@ void Mandelbrot(const clutil::Runtime& runtime, const samples::Flags& flags) {
   samples::Picture picture(flags.size, (flags.size * 3 + 3) / 4);
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(picture.loop(), mandelbrot, clutil::Out(picture.pixels),
-                                     picture.width, picture.height);
+    std::cout << clutil::ParallelFor(picture.loop(), mandelbrot, picture.pixels, picture.width,
+                                     picture.height);
   }
   Check(picture);
   samples::WritePng(flags.output, picture);

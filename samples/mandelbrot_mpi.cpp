@@ -23,7 +23,7 @@ void Mandelbrot(const clutil::RuntimeOptions& options, const samples::Flags& fla
       cluster.Together([&] { return samples::Picture(root ? width : 0, root ? height : 0); });
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
     const clutil::Report report =
-        ParallelFor(cluster, clutil::Loop(width, height), mandelbrot, clutil::Out(picture.pixels),
+        ParallelFor(cluster, clutil::Loop(width, height), mandelbrot, picture.pixels,
                     static_cast<int>(width), static_cast<int>(height));
     if (root) std::cout << report;
   }

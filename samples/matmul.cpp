@@ -23,9 +23,8 @@ void Matmul(const clutil::Runtime& runtime, const samples::Flags& flags) {
   samples::Product product(flags.size);
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor({product.n, product.n}, matmul, clutil::In(product.a),
-                                     clutil::In(product.b).Whole(), clutil::Out(product.c),
-                                     static_cast<cl_uint>(product.n));
+    std::cout << clutil::ParallelFor({product.n, product.n}, matmul, product.a, product.b,
+                                     product.c, static_cast<cl_uint>(product.n));
   }
   samples::Require(product.IsRight());
 }

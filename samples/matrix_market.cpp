@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 #include <fstream>
@@ -11,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace samples {
 namespace {
@@ -19,6 +19,14 @@ constexpr uint64_t kLongestSide = uint64_t{1} << 28;
 constexpr uint64_t kMostEntries = uint64_t{1} << 30;
 // The format allows 1,024 characters; comments in real files run longer.
 constexpr size_t kLongestLine = 65536;
+
+// How compressed files begin, and what unpacks them.
+constexpr std::array<std::pair<std::string_view, const char*>, 5> kPackers{
+    {{"\x1F\x8B", "gunzip"},
+     {"BZh", "bunzip2"},
+     {"\3757zXZ", "unxz"},
+     {"\x28\xB5\x2F\xFD", "unzstd"},
+     {"PK\3\4", "unzip"}}};
 
 // A file's lines as words in lower case, with errors that say where.
 class Words {
@@ -32,10 +40,13 @@ class Words {
   bool NextLine() {
     if (file_.peek() == EOF) return false;
     ++line_;
-    if (!file_.getline(text_.data(), kLongestLine)) Refuse("the line is too long");
+    file_.getline(text_.data(), kLongestLine);
+    if (line_ == 1) RefuseIfCompressed();
+    if (!file_) Refuse("the line is too long");
     const std::streamsize length = file_.gcount() - (file_.eof() ? 0 : 1);
-    std::transform(text_.begin(), text_.begin() + length, text_.begin(),
-                   [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+    std::transform(text_.begin(), text_.begin() + length, text_.begin(), [](char c) {
+      return 'A' <= c && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    });
     rest_ = {text_.data(), static_cast<size_t>(length)};
     if (line_ == 1 && rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
     SkipBlanks();
@@ -59,11 +70,12 @@ class Words {
   template <class T>
   T Number(const char* what, T least, T most) {
     const std::string_view word = Word();
-    const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
+    std::string digits(word.substr(word.starts_with('+') ? 1 : 0));
+    std::ranges::replace(digits, 'd', 'e');  // Fortran's exponent in double precision
+    const char* const last = digits.data() + digits.size();
     T value{};
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
-    if (error == std::errc{} && end == digits.end() && value >= least && value <= most)
-      return value;
+    const auto [end, error] = std::from_chars(digits.data(), last, value);
+    if (error == std::errc{} && end == last && value >= least && value <= most) return value;
     const std::string range = std::is_integral_v<T>
                                   ? " from " + std::to_string(least) + " to " + std::to_string(most)
                                   : " that fits a float";
@@ -80,11 +92,26 @@ class Words {
   }
 
   static std::string Quoted(std::string_view word) {
-    return word.empty() ? "nothing" : '"' + std::string(word.substr(0, 40)) + '"';
+    if (word.empty()) return "nothing";
+    constexpr std::string_view kHex = "0123456789abcdef";
+    std::string text = "\"";
+    for (const char c : word.substr(0, 40)) {
+      const size_t byte = static_cast<unsigned char>(c);
+      text += ' ' <= c && c <= '~' ? std::string{c}
+                                   : std::string{'\\', 'x', kHex[byte / 16], kHex[byte % 16]};
+    }
+    return text + '"';
   }
 
  private:
   static constexpr std::string_view kBlanks = " \t\r";
+
+  void RefuseIfCompressed() const {
+    for (const auto& [start, unpacker] : kPackers) {
+      if (std::string_view(text_.data()).starts_with(start))
+        Refuse(std::string("the file is compressed; unpack it with ") + unpacker);
+    }
+  }
 
   void SkipBlanks() {
     rest_.remove_prefix(std::min(rest_.size(), rest_.find_first_not_of(kBlanks)));

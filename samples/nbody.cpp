@@ -1,5 +1,4 @@
-// An iterated loop that is bound by arithmetic: every body reads all others, which `Whole`
-// declares.
+// An iterated loop that is bound by arithmetic: every body reads all others.
 
 #include <algorithm>
 #include <array>
@@ -59,8 +58,7 @@ void NBody(const clutil::Runtime& runtime, const samples::Flags& flags) {
   for (int step = 1; step <= flags.repeats; ++step) {
     if (step == flags.repeats) std::ranges::copy(velocities.Read(), old_velocities.begin());
     const clutil::Report report =
-        clutil::ParallelFor(count, nbody, clutil::In(bodies).Whole(), clutil::InOut(velocities),
-                            clutil::Out(moved), count, kSoftening, kStep);
+        clutil::ParallelFor(count, nbody, bodies, velocities, moved, count, kSoftening, kStep);
     std::swap(bodies, moved);
     if (step == 1 || step == flags.repeats) std::cout << "step " << step << ", " << report;
   }

@@ -21,7 +21,7 @@ struct Picture {
   }
 };
 
-/// Reads a PNG of any colour type and depth.
+/// Reads a PNG of any colour type and depth, interlaced or not.
 Picture ReadPng(const std::filesystem::path& path);
 void WritePng(const std::filesystem::path& path, const Picture& picture);
 

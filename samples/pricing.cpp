@@ -10,7 +10,7 @@
 
 namespace {
 
-using clutil::In, clutil::Out, clutil::Variant, samples::Portfolio;
+using clutil::Variant, samples::Portfolio;
 
 void Pricing(const clutil::Runtime& runtime, const samples::Flags& flags) {
   const clutil::Kernel price =
@@ -19,9 +19,8 @@ void Pricing(const clutil::Runtime& runtime, const samples::Flags& flags) {
   Portfolio options(flags.size);
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(flags.size, price, In(options.spot), In(options.strike),
-                                     In(options.years), Out(options.call), Portfolio::kRate,
-                                     Portfolio::kVolatility);
+    std::cout << clutil::ParallelFor(flags.size, price, options.spot, options.strike, options.years,
+                                     options.call, Portfolio::kRate, Portfolio::kVolatility);
   }
   samples::Require(options.IsRight());
 }

@@ -18,7 +18,7 @@ void Saxpy(const clutil::Runtime& runtime, const samples::Flags& flags) {
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
     std::ranges::fill(y, 1.0F);
-    std::cout << clutil::ParallelFor(x.size(), saxpy, 2.0F, clutil::In(x), clutil::InOut(y));
+    std::cout << clutil::ParallelFor(x.size(), saxpy, 2.0F, x, y);
   }
   samples::Require(std::ranges::equal(x, y, [](float in, float out) { return out == 2 * in + 1; }));
 }

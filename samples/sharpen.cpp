@@ -52,7 +52,7 @@ void Sharpen(const clutil::Runtime& runtime, const samples::Flags& flags) {
   });
 
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(soft.loop(), sharpen, image, edge, clutil::Out(sharp.pixels));
+    std::cout << clutil::ParallelFor(soft.loop(), sharpen, image, edge, sharp.pixels);
   }
   Check(soft, sharp);
   samples::WritePng(flags.output, sharp);

@@ -1,4 +1,5 @@
-// Rows of any length: `Mapped` says which entries they own, and the matrix stays on the devices.
+// Rows of any length. Their entries are found through `starts`, which no analysis can see, so
+// `Mapped` promises which they are. The matrix stays on the devices.
 
 #include <clutil/clutil.hpp>
 #include <cmath>
@@ -62,9 +63,8 @@ void Spmv(const clutil::Runtime& runtime, const samples::Flags& flags) {
     return clutil::Range{matrix.starts[rows.begin], matrix.starts[rows.end]};
   };
   for (int repeat = 0; repeat < flags.repeats; ++repeat) {
-    std::cout << clutil::ParallelFor(
-        y.size(), spmv, clutil::In(starts).Halo(0, 1), clutil::In(columns).Mapped(entries),
-        clutil::In(values).Mapped(entries), clutil::In(x).Whole(), clutil::Out(y));
+    std::cout << clutil::ParallelFor(y.size(), spmv, starts, clutil::In(columns).Mapped(entries),
+                                     clutil::In(values).Mapped(entries), x, y);
   }
   const double sum = Check(matrix, x, y.Read());
   std::cout << matrix.rows() << " x " << matrix.width << ", " << values.size()

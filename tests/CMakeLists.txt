@@ -1,4 +1,7 @@
 find_package(GTest REQUIRED)
+if(NOT CLUTIL_CLANG)
+  message(WARNING "There is no kernel analyser, so the tests that need footprints will fail.")
+endif()
 
 set(CLUTIL_TEST_CACHE ${CMAKE_CURRENT_BINARY_DIR}/cache CACHE PATH
     "Where the tests keep compiled kernels")
@@ -14,18 +17,27 @@ function(clutil_add_test name)
   set(environment
     OCL_ICD_VENDORS=pocl.icd "POCL_DEVICES=pthread basic" POCL_CACHE_DIR=${CLUTIL_TEST_CACHE}/pocl
     CLUTIL_CACHE_DIR=${CLUTIL_TEST_CACHE}/clutil CLUTIL_DEVICES= CLUTIL_DEVICE_EMBARGO=
-    CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= CLUTIL_TRACE= CLUTIL_MACHINE= GTEST_BRIEF=1 ${arg_ENVIRONMENT})
+    CLUTIL_SCHEDULER= CLUTIL_MODELS= CLUTIL_CHECK= CLUTIL_TRACE= CLUTIL_MACHINE=
+    CLUTIL_ANALYSE= CLUTIL_RECOVER_ARRAYS= CLUTIL_RUN_AHEAD= CLUTIL_RUN_REPORT=
+    GTEST_BRIEF=1 ${arg_ENVIRONMENT})
   # The limit only ends a hang. Under a sanitizer, PoCL can take ten minutes to fill an empty cache.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1500)
 endfunction()
 
-add_subdirectory(fuzz)
-add_subdirectory(scheduler)
+# The race check leaves out the tests that have no threads.
+string(FIND "${CMAKE_CXX_FLAGS}" -fsanitize=thread thread_sanitizer)
 
-# These spend their time in the driver, so optimising them would only slow the build.
+include_directories(.)
+add_subdirectory(fuzz)
+
+# These spend their time in the library or the driver, so optimising them would only slow the build.
 add_compile_options(-O0)
 add_subdirectory(devices)
-add_subdirectory(clutil)
+if(thread_sanitizer EQUAL -1)
+  add_subdirectory(scheduler)
+  add_subdirectory(footprint)
+endif()
+include(loops.cmake)
 add_subdirectory(compat)
 add_subdirectory(jobs)
 add_subdirectory(stream)
@@ -34,11 +46,16 @@ if(TARGET clutil_mpi)
 endif()
 add_subdirectory(faults)
 add_subdirectory(tools)
+add_subdirectory(virtual_device)
 add_subdirectory(docs)
+
+add_executable(gpu_targets EXCLUDE_FROM_ALL gpu_targets.cpp)
+clutil_configure(gpu_targets)
+target_link_libraries(gpu_targets PRIVATE clutil_internals)
 
 # Only so that clang-tidy knows how to compile them; package/check builds them as a user would.
 add_library(consumer OBJECT EXCLUDE_FROM_ALL package/consumer.cpp)
-set_target_properties(consumer PROPERTIES CXX_SCAN_FOR_MODULES OFF)
+set_target_properties(consumer PROPERTIES CXX_SCAN_FOR_MODULES OFF UNITY_BUILD OFF)
 target_link_libraries(consumer PRIVATE clutil::clutil)
 if(TARGET clutil_mpi)
   target_sources(consumer PRIVATE package/mpi_consumer.cpp)
@@ -50,5 +67,4 @@ set_target_properties(old_consumer PROPERTIES CXX_STANDARD 11 CXX_SCAN_FOR_MODUL
 target_link_libraries(old_consumer PRIVATE clutil::compat)
 clutil_add_test(compat.static_objects COMMAND old_consumer ${CMAKE_CURRENT_SOURCE_DIR}/package/old.cl)
 
-clutil_add_test(samples COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/samples/check
-                ${PROJECT_BINARY_DIR}/samples)
+add_subdirectory(samples)

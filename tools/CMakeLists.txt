@@ -11,41 +11,50 @@ foreach(name failing-gpu four-gpus laptop workstation)
 endforeach()
 
 add_subdirectory(emulator)
+add_subdirectory(simulator)
+add_subdirectory(virtual_device)
+foreach(folder command text trace_report)
+  clutil_add_headers(${folder} FOLDER ${folder})
+endforeach()
 
-add_library(clutil_report STATIC
-  report/advice.cpp
-  report/losses.cpp
-  report/page.cpp
-  report/series.cpp
-  report/summary.cpp
-  report/trace_reader.cpp
+add_library(clutil_trace_report STATIC
+  trace_report/advice.cpp
+  trace_report/losses.cpp
+  trace_report/page.cpp
+  trace_report/series.cpp
+  trace_report/steps.cpp
+  trace_report/summary.cpp
+  trace_report/trace_reader.cpp
   text/terminal.cpp)
-clutil_configure(clutil_report)
+clutil_configure(clutil_trace_report)
 # It has its own kind of Json, which keeps no order.
-set_source_files_properties(report/trace_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(clutil_report PUBLIC clutil::clutil fmt::fmt Boost::headers
-                      nlohmann_json::nlohmann_json)
-clutil_embed_kernels(clutil_report HEADER page_files.hpp NAMESPACE page_files
-                     FILES report/page.html report/page.css report/page.js report/charts.js)
+set_source_files_properties(trace_report/trace_reader.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(clutil_trace_report PUBLIC clutil_internals clutil_text_headers clutil_trace_report_headers)
+clutil_embed_kernels(clutil_trace_report HEADER page_files.hpp NAMESPACE page_files
+                     FILES trace_report/page.html trace_report/page.css trace_report/page.js trace_report/charts.js)
 
 add_executable(clutil_command
+  command/analyse.cpp
   command/cache.cpp
   command/child.cpp
   command/devices.cpp
   command/emulate.cpp
   command/files.cpp
+  command/layers.cpp
   command/main.cpp
   command/measure.cpp
   command/probe.cpp
   command/report.cpp
+  command/run.cpp
   command/simulate.cpp
   command/trials.cpp
   command/tune.cpp)
 clutil_configure(clutil_command)
-target_link_libraries(clutil_command PRIVATE clutil_report CLI11::CLI11 Threads::Threads)
+target_link_libraries(clutil_command PRIVATE clutil_command_headers clutil_simulator clutil_trace_report CLI11::CLI11)
 target_compile_definitions(clutil_command PRIVATE
   CLUTIL_VERSION="${PROJECT_VERSION}"
   CLUTIL_EMULATOR="${bin_to_lib}/clutil/$<TARGET_FILE_NAME:clutil_emulator>"
+  CLUTIL_VIRTUAL_DEVICE="${bin_to_lib}/clutil/$<TARGET_FILE_NAME:clutil_virtual_device>"
   CLUTIL_MACHINES="${bin_to_data}/clutil/machines")
 # Only reading a trace takes time of its own; optimising the rest would triple the build's.
 target_compile_options(clutil_command PRIVATE -O0)
@@ -54,10 +63,10 @@ if(BUILD_SHARED_LIBS)
   set_target_properties(clutil_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
 endif()
 clutil_embed_kernels(clutil_command FILES command/measure.cl)
-add_dependencies(clutil_command clutil_emulator)
+add_dependencies(clutil_command clutil_emulator clutil_virtual_device)
 
 if(CLUTIL_INSTALL)
   install(TARGETS clutil_command)
-  install(TARGETS clutil_emulator DESTINATION ${CMAKE_INSTALL_LIBDIR}/clutil)
+  install(TARGETS clutil_emulator clutil_virtual_device DESTINATION ${CMAKE_INSTALL_LIBDIR}/clutil)
   install(DIRECTORY machines DESTINATION ${CMAKE_INSTALL_DATADIR}/clutil)
 endif()

@@ -1,9 +1,10 @@
-clutil_add_layer(clutil_jobs
-  src/board.cpp
-  src/client.cpp
-  src/estimates.cpp
-  src/graph.cpp
-  src/hazards.cpp
-  src/task_run.cpp
-  src/traffic.cpp)
-target_link_libraries(clutil_jobs PUBLIC clutil_loops)
+clutil_add_layer(jobs COLD
+  USES api
+  SOURCES
+    src/client.cpp
+    src/device_sharing.cpp
+    src/estimates.cpp
+    src/graph.cpp
+    src/hazards.cpp
+    src/job_queue.cpp
+    src/task_run.cpp)

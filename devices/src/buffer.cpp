@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 namespace clutil {
 

@@ -1,12 +1,12 @@
-#include "devices/src/cache_folder.hpp"
+#include "devices/cache_folder.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <utility>
 #include <vector>
 
-#include "devices/src/digest.hpp"
-#include "devices/src/files.hpp"
+#include "devices/digest.hpp"
+#include "devices/files.hpp"
 
 namespace clutil::detail {
 
@@ -33,9 +33,8 @@ void CacheFolder::Store(std::string_view key, std::string_view bytes) const {
   if (!enabled()) return;
   try {
     WriteFile(PathOf(key), bytes);
-    Trim();
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-    // A full disk, a read-only folder or another process trimming at once costs only time.
+    // A full disk or a read-only folder costs only time.
   }
 }
 
@@ -53,12 +52,14 @@ std::vector<CacheFolder::Entry> CacheFolder::Entries() const {
   return entries;
 }
 
-void CacheFolder::Trim() const {
+void CacheFolder::Trim() const try {
   uint64_t total = 0;
   for (const Entry& entry : Entries()) {
     total += entry.bytes;
     if (total > capacity_bytes_) fs::remove(entry.path);
   }
+} catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
+  // Another process may be trimming at once.
 }
 
 }  // namespace clutil::detail

@@ -26,14 +26,15 @@ class CacheFolder {
   std::filesystem::path PathOf(std::string_view key) const;
   /// Nothing if there is no such entry. Throws `Error` if it is unreadable or exceeds `limit`.
   std::optional<std::string> Load(std::string_view key, uint64_t limit) const;
-  /// Stores an entry if it can, and removes the oldest ones beyond the capacity.
+  /// Stores an entry if it can.
   void Store(std::string_view key, std::string_view bytes) const;
+  /// Removes the oldest entries beyond the capacity. It looks at all, so it follows a batch of
+  /// stores.
+  void Trim() const;
   /// Newest first. Files that `PathOf` could not have named are someone else's, and not listed.
   std::vector<Entry> Entries() const;
 
  private:
-  void Trim() const;
-
   std::filesystem::path folder_;
   std::string extension_;
   uint64_t capacity_bytes_;

@@ -1,4 +1,4 @@
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 #include <CL/cl_ext.h>
 #include <fmt/core.h>

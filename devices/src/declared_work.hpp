@@ -1,11 +1,14 @@
 #pragma once
 
-// How a launch tells `clutil emulate` what it stands for: through kernel arguments at indices that
-// no kernel has.
+// An OpenCL extension by which a generated kernel's launch says what work it stands for, so that a
+// device which models its timing can charge for that. It uses arguments at indices that no kernel
+// has.
 
 #include <cstdint>
 
 namespace clutil::detail {
+
+inline constexpr const char* kDeclaredWorkExtension = "cl_clutil_declared_work";
 
 /// Which items the kernel's launches stand for.
 inline constexpr uint32_t kDeclaredItemsIndex = 0x7E570002;

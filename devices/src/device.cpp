@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "devices/src/calls.hpp"
-#include "devices/src/device_info.hpp"
+#include "devices/calls.hpp"
+#include "devices/device_info.hpp"
 
 namespace clutil {
 namespace {

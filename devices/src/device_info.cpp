@@ -1,10 +1,10 @@
-#include "devices/src/device_info.hpp"
+#include "devices/device_info.hpp"
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <locale>
 
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 namespace clutil {
 

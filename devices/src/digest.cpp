@@ -1,4 +1,4 @@
-#include "devices/src/digest.hpp"
+#include "devices/digest.hpp"
 
 #include <algorithm>
 #include <boost/uuid/name_generator_sha1.hpp>

@@ -1,14 +1,18 @@
-#include "devices/src/discovery.hpp"
+#include "devices/discovery.hpp"
 
 #include <CL/cl_ext.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
+#include <map>
 #include <mutex>
 
-#include "devices/src/calls.hpp"
-#include "devices/src/device_info.hpp"
+#include "devices/calls.hpp"
+#include "devices/device_info.hpp"
+#include "devices/quirks.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -48,6 +52,10 @@ std::vector<std::string> IdentitiesOf(const DeviceInfo& device) {
     ask(kNvidiaPciDomain, pci[0]);
     identities.push_back(PciAddress(pci[0], pci[1], pci[2] >> 3, pci[2] & 7));
   } else if (device.Supports("cl_amd_device_attribute_query") && ask(kAmdTopology, topology)) {
+    // It lacks the domain, so the GPUs of a node may share it, and processes may see different
+    // ones.
+    identities.push_back(PciAddress(0, topology[21], topology[22], topology[23]) +
+                         VisibleAmdDevices());
     identities.push_back(PciAddress(0, topology[21], topology[22], topology[23]));
   }
   return identities;
@@ -84,6 +92,24 @@ std::vector<Id> Enumerate(Call call, Arguments... arguments) {
   return ids;
 }
 
+// PoCL makes its cache folder when it starts, and offers no device if it cannot.
+std::string AdviceWithoutDevices(const std::vector<cl_platform_id>& platforms) {
+  const auto is_pocl = [](cl_platform_id platform) {
+    std::array<char, 64> name{};
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, name.size() - 1, name.data(), nullptr);
+    return std::string_view(name.data()) == "Portable Computing Language";
+  };
+  const std::filesystem::path folder = PoclCacheFolder();
+  std::error_code ignored;
+  const bool writable =
+      std::filesystem::is_directory(folder, ignored) && access(folder.c_str(), W_OK) == 0;
+  if (writable || std::ranges::none_of(platforms, is_pocl)) return std::string(kInstallAdvice);
+  return fmt::format(
+      "PoCL is installed, but cannot write its cache \"{}\". Set POCL_CACHE_DIR to a folder that "
+      "you can write.",
+      folder.string());
+}
+
 bool SameHardware(const Candidate& a, const Candidate& b) {
   if (a.info.id == b.info.id) return true;
   // Within one platform, devices at one address are partitions of a card.
@@ -100,6 +126,17 @@ std::vector<Candidate> WithoutDuplicates(std::vector<Candidate> candidates) {
     if (std::ranges::none_of(unique, same)) unique.push_back(std::move(candidate));
   }
   return unique;
+}
+
+std::vector<std::string> NamesOnHost(std::span<const Candidate> candidates) {
+  std::vector<std::string> names;
+  std::map<std::string, int> namesakes;
+  for (const Candidate& candidate : candidates) {
+    const std::string& name =
+        candidate.identities.empty() ? candidate.info.name : candidate.identities[0];
+    names.push_back(fmt::format("{} {}", name, namesakes[name]++));
+  }
+  return names;
 }
 
 std::vector<Candidate> DiscoverDevices() {
@@ -121,7 +158,7 @@ std::vector<Candidate> DiscoverDevices() {
     }
   }
   if (candidates.empty()) {
-    throw Error(fmt::format("no OpenCL platform has a device. {}", kInstallAdvice),
+    throw Error(fmt::format("no OpenCL platform has a device. {}", AdviceWithoutDevices(platforms)),
                 CL_DEVICE_NOT_FOUND);
   }
   return WithoutDuplicates(std::move(candidates));

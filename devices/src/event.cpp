@@ -1,4 +1,4 @@
-#include "devices/src/event.hpp"
+#include "devices/event.hpp"
 
 #include <algorithm>
 #include <thread>

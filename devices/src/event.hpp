@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "clutil/devices/handle.hpp"
-#include "devices/src/calls.hpp"
-#include "devices/src/quirks.hpp"
+#include "devices/calls.hpp"
+#include "devices/quirks.hpp"
 
 namespace clutil::detail {
 

@@ -1,4 +1,4 @@
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
 
 #include <fmt/core.h>
 

@@ -1,16 +1,45 @@
 #include "clutil/devices/image.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 namespace clutil {
+namespace {
+
+// Drivers answer an image that is too large with various codes, and none says what would fit.
+void RequireFit(const Device& device, const Image::Extent& extent) {
+  const auto most = [&](cl_device_info name) {
+    return detail::Query<size_t>(clGetDeviceInfo, device.id(), name);
+  };
+  std::vector<size_t> limits{most(CL_DEVICE_IMAGE2D_MAX_WIDTH)};
+  if (extent[2] > 0) {
+    limits = {most(CL_DEVICE_IMAGE3D_MAX_WIDTH), most(CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+              most(CL_DEVICE_IMAGE3D_MAX_DEPTH)};
+  } else if (extent[1] > 0) {
+    limits.push_back(most(CL_DEVICE_IMAGE2D_MAX_HEIGHT));
+  }
+  constexpr std::array kExcesses{"wide", "high", "deep"};
+  for (size_t i = 0; i < limits.size(); ++i) {
+    if (extent[i] <= limits[i]) continue;
+    throw Error(
+        fmt::format("an image of {} pixels is too {} for {}, which takes at most {}; cut it "
+                    "into tiles, or use a buffer",
+                    fmt::join(extent.data(), extent.data() + limits.size(), "x"), kExcesses[i],
+                    device.info().name, fmt::join(limits, "x")),
+        CL_INVALID_IMAGE_SIZE);
+  }
+}
+
+}  // namespace
 
 Image::Image(const Device& device, cl_image_format format, Extent extent, const void* pixels) {
   const auto [width, height, depth] = extent;
   if (!device.info().has_images) throw Error(device.info().name + " does not support images");
+  RequireFit(device, extent);
   cl_image_desc description{};
   description.image_type = depth > 0    ? CL_MEM_OBJECT_IMAGE3D
                            : height > 0 ? CL_MEM_OBJECT_IMAGE2D

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <string>
 
-#include "devices/src/event.hpp"
+#include "devices/event.hpp"
 
 namespace clutil::detail {
 

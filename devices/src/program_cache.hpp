@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "clutil/devices/device.hpp"
-#include "devices/src/cache_folder.hpp"
-#include "devices/src/signature.hpp"
+#include "devices/cache_folder.hpp"
+#include "devices/signature.hpp"
 
 namespace clutil::detail {
 
@@ -16,6 +16,8 @@ namespace clutil::detail {
 struct BuiltProgram {
   Handle<cl_program> program;
   std::vector<Signature> signatures;
+  std::string macros{};     ///< From a `MacroProbe`, if there was one.
+  std::string generated{};  ///< The code that follows the source in it.
 };
 
 /// What is kept on disk of a `BuiltProgram`.
@@ -23,6 +25,8 @@ struct CacheEntry {
   std::vector<uint8_t> binary;
   std::vector<Signature> signatures;
   std::string label;  ///< One line that tells people what it is.
+  std::string macros{};
+  std::string generated{};
 };
 
 std::string PackEntry(std::string_view key, const CacheEntry& entry);
@@ -40,11 +44,18 @@ class ProgramCache {
   explicit ProgramCache(const std::filesystem::path& cache_dir)
       : folder_(ProgramFolder(cache_dir)) {}
 
-  /// `recipe` is all that the build depends on besides the device and its driver.
+  /// `recipe` is all that the build depends on besides the device and its driver. The result has no
+  /// `program` if it was stored without its binary.
   std::optional<BuiltProgram> Load(const Device& device, std::string_view recipe) const;
-  void Store(const Device& device, std::string_view recipe, const BuiltProgram& built) const;
+  void Store(const Device& device, std::string_view recipe, const BuiltProgram& built,
+             bool with_binary) const;
+  /// The same for what is made of a program with no device.
+  std::optional<std::string> LoadBytes(std::string_view key) const;
+  void StoreBytes(std::string_view key, std::string_view bytes, std::string label) const;
 
  private:
+  std::optional<CacheEntry> LoadEntry(std::string_view key) const;
+
   CacheFolder folder_;
 };
 

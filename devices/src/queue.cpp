@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "devices/src/calls.hpp"
-#include "devices/src/device_info.hpp"
-#include "devices/src/event.hpp"
-#include "devices/src/quirks.hpp"
+#include "devices/calls.hpp"
+#include "devices/device_info.hpp"
+#include "devices/event.hpp"
+#include "devices/quirks.hpp"
 
 namespace clutil {
 namespace {

@@ -1,4 +1,4 @@
-#include "devices/src/scan.hpp"
+#include "devices/scan.hpp"
 
 #include <algorithm>
 #include <array>
@@ -93,15 +93,31 @@ Scan ScanText(std::string_view text) {
   const std::string joined = JoinLines(text);
   Tokens tokens(joined);
   bool directive = false;
+  Scan::Words* line = nullptr;  // takes the words up to the end of this one
   for (std::string_view token = tokens.Next(); !token.empty(); token = tokens.Next()) {
+    const bool hash = token == "#" || token == "%:";
     if (directive && (token == "include" || token == "import" || token == "embed")) {
       const std::string_view name = tokens.HeaderName();
       if (name.empty()) scan.open_ended = true;
       if (!name.empty()) scan.includes.emplace_back(name);
-    } else if (IsWordCharacter(token[0]) && !scan.identifiers.contains(token)) {
-      scan.identifiers.emplace(token);
+    } else if (directive && (token == "define" || token == "undef")) {
+      line = &scan.macros[*scan.identifiers.emplace(tokens.Next()).first];
+    } else if (directive && (token.starts_with("if") || token.starts_with("elif"))) {
+      line = &scan.tested;
+    } else if (IsWordCharacter(token[0])) {
+      if (!scan.identifiers.contains(token)) scan.identifiers.emplace(token);
+      if (line != nullptr && (token[0] < '0' || token[0] > '9')) line->emplace(token);
+      if (Tokens ahead = tokens;
+          line != nullptr && Scan::IsFeatureTest(token) && ahead.Next() == "(") {
+        const std::string_view operand = ahead.Next();
+        if (ahead.Next() == ")")
+          line->insert(std::string(token).append("(").append(operand).append(")"));
+      }
+    } else if (hash && line != nullptr) {
+      line->emplace(Scan::kPastes);
     }
-    directive = token == "#" || token == "%:";
+    directive = hash && line == nullptr;
+    if (token.ends_with('\n')) line = nullptr;
   }
   for (std::string_view word : kOpenEndedWords) scan.open_ended |= scan.identifiers.contains(word);
   for (std::string_view trigraph : kTrigraphs) {

@@ -1,4 +1,4 @@
-#include "devices/src/selection.hpp"
+#include "devices/selection.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include <optional>
 
 #include "clutil/devices/error.hpp"
-#include "devices/src/device_info.hpp"
-#include "devices/src/host_device.hpp"
+#include "devices/device_info.hpp"
+#include "devices/host_device.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -91,6 +91,9 @@ std::vector<std::string> ReadTerms(std::span<const Candidate> candidates,
 
 std::vector<std::string> WhyUnselected(std::span<const Candidate> candidates,
                                        const Selection& selection) {
+  // The virtual device is made of those that the environment selects, and stands for any of them.
+  if (candidates.size() == 1 && candidates.front().info.platform_name == kVirtualPlatform)
+    return {""};
   const std::vector<std::string> terms = ReadTerms(candidates, selection);
   std::vector<std::string> reasons(candidates.size());
   const DeviceInfo* first_cpu = nullptr;

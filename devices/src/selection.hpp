@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "devices/src/discovery.hpp"
+#include "devices/discovery.hpp"
 
 namespace clutil::detail {
 

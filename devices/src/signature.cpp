@@ -1,13 +1,15 @@
-#include "devices/src/signature.hpp"
+#include "devices/signature.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <locale>
 
-#include "devices/src/calls.hpp"
-#include "devices/src/quirks.hpp"
+#include "devices/calls.hpp"
+#include "devices/quirks.hpp"
+#include "devices/scan.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -49,7 +51,22 @@ void Classify(Parameter& parameter, cl_uint space, cl_uint access) {
   }
 }
 
-Parameter ReadParameter(cl_kernel kernel, cl_uint index) {
+// The names of types that a device lacks are free for a program's own.
+bool Lacks(const DeviceInfo& device, std::string_view type) {
+  return (type.starts_with("double") && !device.Supports("cl_khr_fp64")) ||
+         (type.starts_with("half") && type != "half" && !device.Supports("cl_khr_fp16"));
+}
+
+bool HasOtherAttributes(cl_kernel kernel) {
+  const Scan::Words words =
+      ScanText(QueryText(clGetKernelInfo, kernel, CL_KERNEL_ATTRIBUTES)).identifiers;
+  return std::ranges::any_of(words, [](const std::string& word) {
+    return word.front() > '9' && word != "__attribute__" && word != "reqd_work_group_size" &&
+           !word.ends_with("_hint") && !BuiltInType(word);
+  });
+}
+
+Parameter ReadParameter(cl_kernel kernel, cl_uint index, const DeviceInfo& device) {
   const auto qualifiers = Query<cl_kernel_arg_type_qualifier>(clGetKernelArgInfo, kernel, index,
                                                               CL_KERNEL_ARG_TYPE_QUALIFIER);
   Parameter parameter{
@@ -64,7 +81,8 @@ Parameter ReadParameter(cl_kernel kernel, cl_uint index) {
            Query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER),
            Query<cl_uint>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER));
   parameter.read_only |= parameter.kind == Kind::kConstant || parameter.qualifiers == "read_only ";
-  parameter.type = BuiltInType(parameter.type_name).value_or(DataType{});
+  if (!Lacks(device, parameter.type_name))
+    parameter.type = BuiltInType(parameter.type_name).value_or(DataType{});
   return parameter;
 }
 
@@ -77,10 +95,11 @@ Signature ReadSignature(cl_program program, const std::string& name, const Devic
       .required_group = Query<std::array<size_t, 3>>(
           clGetKernelWorkGroupInfo, kernel.get(), device.id(), CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
       .local_bytes = local_bytes > QuirksOf(device.info()).idle_local_bytes ? local_bytes : 0,
+      .other_attributes = HasOtherAttributes(kernel.get()),
   };
   const auto count = Query<cl_uint>(clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS);
   for (cl_uint i = 0; i < count; ++i) {
-    signature.parameters.push_back(ReadParameter(kernel.get(), i));
+    signature.parameters.push_back(ReadParameter(kernel.get(), i, device.info()));
   }
   return signature;
 }

@@ -35,6 +35,7 @@ struct Signature {
   std::vector<Parameter> parameters;
   std::array<size_t, 3> required_group{};  ///< Zeros without `reqd_work_group_size`.
   uint64_t local_bytes = 0;                ///< Taken by the kernel's own `local` variables.
+  bool other_attributes = false;  ///< Than that one and hints, such as a size of sub-group.
 };
 
 /// The kernels of a program built from source with `-cl-kernel-arg-info`. Only the types that

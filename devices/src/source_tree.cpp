@@ -1,15 +1,15 @@
-#include "devices/src/source_tree.hpp"
+#include "devices/source_tree.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
 #include "clutil/devices/error.hpp"
-#include "devices/src/digest.hpp"
-#include "devices/src/files.hpp"
-#include "devices/src/scan.hpp"
+#include "devices/digest.hpp"
+#include "devices/files.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -21,6 +21,8 @@ constexpr uint64_t kMostBytes = 64 << 20;
 constexpr size_t kMostFiles = 10000;
 
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::array<std::string_view, 6> kSameEverywhere = {
+    "defined", "__attribute__", "__FILE__", "__LINE__", "__COUNTER__", "__VA_ARGS__"};
 constexpr std::string_view kBlanks = " \t\r\n";
 
 fs::path Resolve(const fs::path& folder) {
@@ -33,7 +35,15 @@ fs::path Resolve(const fs::path& folder) {
 // One spelling per file. Its own name stays, as includes are sought beside a link, not its target.
 fs::path Identify(const fs::path& file) { return Resolve(file.parent_path()) / file.filename(); }
 
-// Removes the next word from `rest`, which may hold blanks between double quotes.
+void CheckSize(uint64_t bytes, size_t files) {
+  if (bytes > kMostBytes || files > kMostFiles) {
+    throw Error(fmt::format("a program and its includes may have at most {} bytes and {} files",
+                            kMostBytes, kMostFiles));
+  }
+}
+
+}  // namespace
+
 std::string_view TakeWord(std::string_view& rest) {
   rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(kBlanks)));
   size_t length = 0;
@@ -46,26 +56,25 @@ std::string_view TakeWord(std::string_view& rest) {
   return word;
 }
 
-void CheckSize(uint64_t bytes, size_t files) {
-  if (bytes > kMostBytes || files > kMostFiles) {
-    throw Error(fmt::format("a program and its includes may have at most {} bytes and {} files",
-                            kMostBytes, kMostFiles));
-  }
-}
-
-}  // namespace
-
 SourceTree::SourceTree(const BuildOptions& options) : options_(options.options) {
   CheckSize(options_.size(), options.include_dirs.size());
   for (const Path& folder : options.include_dirs) include_dirs_.push_back(Resolve(folder));
   ExtractIncludeDirs();
 }
 
-SourceTree SourceTree::OfText(std::string_view text, const BuildOptions& options) {
+SourceTree SourceTree::OfText(std::string_view text, const BuildOptions& options,
+                              const Files& known) {
   CheckSize(text.size(), 0);
   SourceTree tree(options);
   tree.name_ = "<source>";
+  text = text.substr(0, text.find('\0'));  // where a driver stops reading
   tree.text_ = text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  for (const auto& [file, contents] : known) {
+    if (!file.is_absolute() || !file.has_filename() || file != file.lexically_normal())
+      throw Error(fmt::format("\"{}\" is no full path of a file", file.string()));
+    tree.Add(file, contents);
+  }
+  tree.embedded_ = tree.Outdated();
   tree.Complete();
   return tree;
 }
@@ -123,9 +132,15 @@ void SourceTree::ExtractIncludeDirs() {
       std::erase(folder, '"');
       include_dirs_.push_back(Resolve(folder));
     } else {
-      if (word.starts_with("-i")) closed_ = false;  // -include, -isystem and their kin
+      scan_.open_ended |= word.starts_with("-i");  // -include, -isystem and their kin
       options_.append(word) += ' ';
-      if (word.starts_with("-D")) Follow(word.substr(2), {});
+      if (!word.starts_with("-D")) continue;
+      const std::string_view definition = word == "-D" ? TakeWord(rest) : word.substr(2);
+      if (word == "-D") options_.append(definition) += ' ';
+      defined_by_options_.emplace(definition.substr(0, definition.find_first_of("=(")));
+      std::string line = fmt::format("#define {}", definition);
+      std::erase(line, '"');
+      Follow(line, {});
     }
   }
 }
@@ -148,18 +163,33 @@ bool SourceTree::Find(const Path& file) {
 }
 
 // Drivers differ in their order of search, so every file that a name could mean is taken.
-void SourceTree::Follow(std::string_view text, const Path& folder) {
+void SourceTree::Follow(std::string_view text, const Path& file) {
   Scan scan = ScanText(text);
-  identifiers_.merge(scan.identifiers);
-  if (scan.open_ended) closed_ = false;
+  scan_.identifiers.merge(scan.identifiers);
+  scan_.tested.merge(scan.tested);
+  for (auto& [name, words] : scan.macros) scan_.macros[name].merge(words);
+  scan_.open_ended |= scan.open_ended;
   for (const std::string& name : scan.includes) {
-    bool found = !folder.empty() && Find(folder / name);
-    for (const Path& dir : include_dirs_) found |= Find(dir / name);
-    if (Find(name) && !found) {  // in the working folder, which not every driver searches
-      include_dirs_.push_back(Resolve("."));
-      found = true;
+    std::vector<Path> found;
+    const auto seek = [&](const Path& folder) {
+      if (Find(folder / name)) found.push_back(Identify(folder / name));
+    };
+    if (!file.empty()) seek(file.parent_path());
+    const size_t beside = found.size();  // where only quotes look
+    std::ranges::for_each(include_dirs_, seek);
+    if (Path(name).is_absolute() && Find(name)) {
+      unsought_[file]['<' + name + '>'] = unsought_[file]['"' + name + '"'] = Identify(name);
+      continue;
     }
-    if (!found) closed_ = false;
+    if (Find(name)) {  // in the working folder, which some drivers search first and some never
+      if (found.empty()) seek(include_dirs_.emplace_back(Resolve(".")));
+      if (found.size() > beside && found[beside] != Identify(name)) {
+        shadowed_ = true;
+        unsought_[file]['<' + name + '>'] = found[beside];
+        if (beside == 0) unsought_[file]['"' + name + '"'] = found[beside];
+      }
+    }
+    if (found.empty()) closed_ = false;
   }
 }
 
@@ -169,8 +199,9 @@ void SourceTree::Complete() {
   if (!main_files_.empty()) reached_ = main_files_;
   for (size_t i = 0; i < reached_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
     const Path file = reached_[i];
-    Follow(files_.at(file), file.parent_path());
+    Follow(files_.at(file), file);
   }
+  if (scan_.open_ended) closed_ = false;
   std::string all;
   const auto add = [&](std::string_view part) { all += fmt::format("{}:{}", part.size(), part); };
   add(text_);
@@ -201,8 +232,39 @@ bool SourceTree::Outdated() const {
 }
 
 bool SourceTree::Mentions(std::string_view prefix) const {
-  const auto next = identifiers_.lower_bound(prefix);
-  return next != identifiers_.end() && next->starts_with(prefix);
+  const auto next = scan_.identifiers.lower_bound(prefix);
+  return next != scan_.identifiers.end() && next->starts_with(prefix);
+}
+
+bool SourceTree::MayDefine(std::string_view name) const {
+  return scan_.open_ended || scan_.macros.contains(name);
+}
+
+// Any name may be tested. Elsewhere only a reserved one can be a macro that OpenCL does not define.
+Scan::Words SourceTree::NamesOpenToCompiler() const {
+  Scan::Words names = scan_.tested;
+  for (std::vector<std::string> pending(names.begin(), names.end()); !pending.empty();) {
+    const auto macro = scan_.macros.find(pending.back());
+    pending.pop_back();
+    if (macro == scan_.macros.end()) continue;
+    for (const std::string& word : macro->second) {
+      if (names.insert(word).second) pending.push_back(word);
+    }
+  }
+  for (const std::string& name : scan_.identifiers) {
+    if (name.starts_with("__") && name.ends_with("__")) names.insert(name);
+  }
+  std::erase_if(names, [&](const std::string& name) {
+    return defined_by_options_.contains(name) || std::ranges::count(kSameEverywhere, name) > 0;
+  });
+  return names;
+}
+
+std::string SourceTree::WhyCompilersMayDiffer() const {
+  if (scan_.open_ended) return "what it includes, or the date, is known only to the driver";
+  if (NamesOpenToCompiler().contains(Scan::kPastes))
+    return "an #if uses a macro that pastes tokens";
+  return {};
 }
 
 }  // namespace clutil::detail

@@ -8,8 +8,12 @@
 #include <vector>
 
 #include "clutil/devices/source.hpp"
+#include "devices/scan.hpp"
 
 namespace clutil::detail {
+
+/// Removes the next word from build options. It may hold blanks between double quotes.
+std::string_view TakeWord(std::string_view& rest);
 
 /// A program's text, options and every file that it may include, as they were when it was read.
 class SourceTree {
@@ -20,7 +24,9 @@ class SourceTree {
   /// The folder that embedded files pretend to be in.
   static constexpr std::string_view kEmbeddedRoot = "/clutil-embedded";
 
-  static SourceTree OfText(std::string_view text, const BuildOptions& options);
+  /// The `known` files take the place of whatever the disk has at their paths.
+  static SourceTree OfText(std::string_view text, const BuildOptions& options,
+                           const Files& known = {});
   static SourceTree OfFile(const Path& file, const BuildOptions& options);
   static SourceTree OfEmbedded(const EmbeddedSource& source, const BuildOptions& options);
   /// Several files as one program, which may include the files of `library` by their names.
@@ -38,10 +44,17 @@ class SourceTree {
   const std::string& text() const { return text_; }
   const std::vector<Path>& main_files() const { return main_files_; }
   const Files& files() const { return files_; }
+  /// Whether a compiler must be given copies of its files.
   bool embedded() const { return embedded_; }
   /// The options without their `-I`s, which have joined `include_dirs`.
   const std::string& options() const { return options_; }
   const std::vector<Path>& include_dirs() const { return include_dirs_; }
+
+  /// Whether a driver which looks in the working folder first would get an include wrong.
+  bool shadowed() const { return shadowed_; }
+  /// By including file, or an empty path for `text`: such includes, and those by a full path, with
+  /// their quotes or brackets, and the files that they mean. No search would find a copy of those.
+  const std::map<Path, std::map<std::string, Path>>& unsought() const { return unsought_; }
 
   /// Changes whenever the text, a file or an option does.
   const std::string& digest() const { return digest_; }
@@ -54,6 +67,14 @@ class SourceTree {
 
   /// Whether an identifier that begins so is spelled out anywhere, in any `#if` branch.
   bool Mentions(std::string_view prefix) const;
+  /// Whether the text or the options may define or undefine a macro of this name.
+  bool MayDefine(std::string_view name) const;
+  /// Whether it may include files that were not read.
+  bool open_ended() const { return scan_.open_ended; }
+  /// The names through which a compiler's own macros could change what the program means.
+  Scan::Words NamesOpenToCompiler() const;
+  /// Why two compilers that agree on those may still see different programs; empty if they cannot.
+  std::string WhyCompilersMayDiffer() const;
 
  private:
   explicit SourceTree(const BuildOptions& options);
@@ -61,7 +82,7 @@ class SourceTree {
   void ExtractIncludeDirs();
   void Add(const Path& file, std::string text);
   bool Find(const Path& file);
-  void Follow(std::string_view text, const Path& folder);
+  void Follow(std::string_view text, const Path& file);
   void Complete();
 
   std::string name_;
@@ -73,7 +94,10 @@ class SourceTree {
   std::vector<Path> include_dirs_;
   std::vector<Path> reached_;  // the files that includes lead to, in the order found
   uint64_t bytes_ = 0;
-  std::set<std::string, std::less<>> identifiers_;
+  Scan scan_;  // of all texts together, without their includes
+  Scan::Words defined_by_options_;
+  std::map<Path, std::map<std::string, Path>> unsought_;
+  bool shadowed_ = false;
   std::string digest_;
   bool closed_ = true;
 };

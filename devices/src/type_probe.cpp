@@ -1,4 +1,4 @@
-#include "devices/src/type_probe.hpp"
+#include "devices/type_probe.hpp"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,10 @@
 #include "clutil/devices/buffer.hpp"
 #include "clutil/devices/queue.hpp"
 #include "clutil_device_kernels.hpp"
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 namespace clutil::detail {
 namespace {
-
-constexpr const char* kKernelName = "clutil_types_probe";
 
 struct Description {
   cl_uint size, alignment, number, lane_size;
@@ -33,14 +31,29 @@ bool NeedsProbe(const Parameter& parameter) {
 
 }  // namespace
 
-TypeProbe::TypeProbe(std::span<const Signature> signatures) {
+void RunProbe(cl_program program, const char* name, const Device& device,
+              std::span<std::byte> out) {
+  const Buffer buffer(device, out.size());
+  const Queue queue(device);
+  const auto kernel = Create("create a probe", clCreateKernel, program, name);
+  cl_mem memory = buffer.get();
+  const size_t one = 1;
+  Check(clSetKernelArg(kernel.get(), 0, sizeof memory, &memory), "set up a probe");
+  Check(clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
+                               nullptr),
+        "run a probe");
+  queue.Read(buffer, out);
+}
+
+std::vector<std::string> TypeProbe::UnknownTypes(std::span<const Signature> signatures) {
+  std::vector<std::string> names;
   for (const Signature& signature : signatures) {
     for (const Parameter& parameter : signature.parameters) {
-      if (NeedsProbe(parameter) && std::ranges::count(type_names_, parameter.type_name) == 0) {
-        type_names_.push_back(parameter.type_name);
-      }
+      if (NeedsProbe(parameter) && std::ranges::count(names, parameter.type_name) == 0)
+        names.push_back(parameter.type_name);
     }
   }
+  return names;
 }
 
 std::string TypeProbe::Source() const {
@@ -54,30 +67,21 @@ std::string TypeProbe::Source() const {
                             spelling.substr(bounds));
     body += fmt::format("  CLUTIL_DESCRIBE(clutil_out + {}, clutil_type{})\n", 4 * i, i);
   }
-  return fmt::format("{}{}__kernel void {}(__global uint* clutil_out) {{\n{}}}\n",
-                     kernels::kTypeProbe.text(), typedefs, kKernelName, body);
+  return fmt::format(
+      "#define CLUTIL_HAS_DOUBLE {:d}\n{}{}__kernel void {}(__global uint* clutil_out) {{\n{}}}\n",
+      device_.info().Supports("cl_khr_fp64"), kernels::kTypeProbe.text(), typedefs, kKernelName,
+      body);
 }
 
-void TypeProbe::Run(cl_program program, const Device& device,
-                    std::span<Signature> signatures) const {
+void TypeProbe::Run(cl_program program, std::span<Signature> signatures) const {
   if (type_names_.empty()) return;
   std::vector<Description> found(type_names_.size());
-  const auto bytes = std::as_writable_bytes(std::span(found));
-  const Buffer buffer(device, bytes.size());
-  const Queue queue(device);
-  const auto kernel = Create("create the type probe", clCreateKernel, program, kKernelName);
-  cl_mem memory = buffer.get();
-  const size_t one = 1;
-  Check(clSetKernelArg(kernel.get(), 0, sizeof memory, &memory), "set up the type probe");
-  Check(clEnqueueNDRangeKernel(queue.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
-                               nullptr),
-        "run the type probe");
-  queue.Read(buffer, bytes);
+  RunProbe(program, kKernelName, device_, std::as_writable_bytes(std::span(found)));
 
   for (Signature& signature : signatures) {
     for (Parameter& parameter : signature.parameters) {
-      if (!NeedsProbe(parameter)) continue;
       const auto position = std::ranges::find(type_names_, parameter.type_name);
+      if (position == type_names_.end()) continue;
       const Description& type = found[static_cast<size_t>(position - type_names_.begin())];
       parameter.type = {type.size, type.alignment, static_cast<Number>(type.number),
                         type.lane_size};

@@ -1,4 +1,4 @@
-#include "scheduler/src/built_in_policies.hpp"
+#include "scheduler/built_in_policies.hpp"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "scheduler/src/json_error.hpp"
+#include "scheduler/json_error.hpp"
 
 namespace clutil::detail {
 namespace {

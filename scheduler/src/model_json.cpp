@@ -1,4 +1,4 @@
-#include "scheduler/src/model_json.hpp"
+#include "scheduler/model_json.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "scheduler/src/json_error.hpp"
+#include "scheduler/json_error.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -17,12 +17,15 @@ using Json = nlohmann::json;
 constexpr int kVersion = 1;
 /// Longer names are cut, which with `kMostModelDevices` keeps a file within `kMaxModelBytes`.
 constexpr size_t kLongestName = 256;
-/// A model, its devices, a device, its tuning, the beaten ways, a way and its group.
+/// A model, its devices, a device, its tuning, the beaten configurations, a configuration and its
+/// group.
 constexpr int kDeepestNesting = 7;
-/// Every variant that a kernel may have, and the other ways of one of them.
+/// Every variant that a kernel may have, and the other configurations of one of them.
 constexpr size_t kMostBeaten = 48;
-/// A round has four legs, and is scored as soon as it has them all.
+/// A round has four parts, and is scored as soon as it has them all.
 constexpr size_t kMostLegsInRound = 3;
+/// Only so many are written, which keeps a file within `kMaxModelBytes`.
+constexpr size_t kMostScalars = 1024;
 
 /// The values that a number may have, wider than any hardware needs. Those too near 0 become 0.
 struct Bounds {
@@ -36,6 +39,7 @@ constexpr Bounds kRelativeCost{0, 1e9};
 constexpr Bounds kAge{0, 1e12};
 constexpr Bounds kCount{0, 1e6};
 constexpr Bounds kScore{-1e3, 1e3};
+constexpr Bounds kOrder{-1e4, 1e4};
 constexpr double kNegligible = 1e-18;
 
 /// Calls `visit(key, member, bounds)` for each of a device's numbers and lists of numbers.
@@ -59,7 +63,7 @@ template <class Model, class Visit>
 void ForEachTuningNumber(Model& tuning, Visit visit) {
   visit("item_s", tuning.item, kTime);
   visit("worked_s", tuning.worked, kAge);
-  visit("rematch_at_s", tuning.rematch_at, kAge);
+  visit("rematch_at_s", tuning.retry_at, kAge);
   visit("credit_s", tuning.credit, kCountdown);
   visit("compile_s", tuning.compile, kTime);
   visit("shown", tuning.shown, kCount);
@@ -94,60 +98,61 @@ void Read(const Json& json, const char* key, Bounds bounds, Number& number) {
   }
 }
 
-Json WriteWay(const Way& way) {
-  return {{"variant", way.variant.substr(0, kLongestName)},
-          {"group", way.group},
-          {"copied", way.copied}};
+Json WriteConfig(const LaunchConfig& config) {
+  return {{"variant", config.variant.substr(0, kLongestName)},
+          {"group", config.group},
+          {"copied", config.copied}};
 }
 
-Way ReadWay(const Json& json) {
-  Way way{.variant = json.at("variant").get<std::string>(),
-          .copied = json.at("copied").get<bool>()};
-  Read(json.at("group"), "group", kCount, way.group);
-  return way;
+LaunchConfig ReadConfig(const Json& json) {
+  LaunchConfig config{.variant = json.at("variant").get<std::string>(),
+                      .copied = json.at("copied").get<bool>()};
+  Read(json.at("group"), "group", kCount, config.group);
+  return config;
 }
 
 Json WriteTuning(const Tuning& tuning) {
-  Json json{{"best", WriteWay(tuning.best)}, {"beaten", Json::array()}};
-  for (const Way& way : tuning.beaten) {
-    if (json["beaten"].size() < kMostBeaten) json["beaten"].push_back(WriteWay(way));
+  Json json{{"best", WriteConfig(tuning.best)}, {"beaten", Json::array()}};
+  for (const LaunchConfig& config : tuning.beaten) {
+    if (json["beaten"].size() < kMostBeaten) json["beaten"].push_back(WriteConfig(config));
   }
   ForEachTuningNumber(tuning, [&](const char* key, const auto& member, Bounds bounds) {
     json[key] = Write(member, bounds);
   });
-  if (const std::optional<Duel>& duel = tuning.duel) {
-    json["duel"] = {{"challenger", WriteWay(duel->challenger)},
-                    {"score", duel->score},
-                    {"legs", duel->legs},
-                    {"last", {duel->last.begin, duel->last.end}},
-                    {"round_s", Write(duel->round, kTime)}};
+  if (const std::optional<Trial>& trial = tuning.trial) {
+    json["duel"] = {{"challenger", WriteConfig(trial->challenger)},
+                    {"score", trial->score},
+                    {"legs", trial->parts},
+                    {"last", {trial->last.begin, trial->last.end}},
+                    {"round_s", Write(trial->round, kTime)}};
   }
   return json;
 }
 
-Duel ReadDuel(const Json& json) {
-  Duel duel{ReadWay(json.at("challenger"))};
-  Read(json.at("score"), "score", kScore, duel.score);
-  Read(json.at("legs"), "legs", kCount, duel.legs);
+Trial ReadDuel(const Json& json) {
+  Trial trial{ReadConfig(json.at("challenger"))};
+  Read(json.at("score"), "score", kScore, trial.score);
+  Read(json.at("legs"), "legs", kCount, trial.parts);
   std::array<uint64_t, 2> last{};
   Read(json.at("last"), "last", kItems, last);
-  duel.last = {last[0], last[1]};
-  if (!duel.last.empty()) duel.round.resize(std::min(json.at("round_s").size(), kMostLegsInRound));
-  Read(json.at("round_s"), "round_s", kTime, duel.round);
-  return duel;
+  trial.last = {last[0], last[1]};
+  if (!trial.last.empty())
+    trial.round.resize(std::min(json.at("round_s").size(), kMostLegsInRound));
+  Read(json.at("round_s"), "round_s", kTime, trial.round);
+  return trial;
 }
 
 Tuning ReadTuning(const Json& json) {
-  Tuning tuning{ReadWay(json.at("best"))};
+  Tuning tuning{ReadConfig(json.at("best"))};
   const Json& beaten = json.at("beaten");
   if (!beaten.is_array() || beaten.size() > kMostBeaten) {
     throw DamagedModel(fmt::format("\"beaten\" is not a list of at most {}", kMostBeaten));
   }
-  for (const Json& way : beaten) tuning.beaten.push_back(ReadWay(way));
+  for (const Json& config : beaten) tuning.beaten.push_back(ReadConfig(config));
   ForEachTuningNumber(tuning, [&](const char* key, auto& member, Bounds bounds) {
     Read(json.at(key), key, bounds, member);
   });
-  if (json.contains("duel")) tuning.duel = ReadDuel(json.at("duel"));
+  if (json.contains("duel")) tuning.trial = ReadDuel(json.at("duel"));
   return tuning;
 }
 
@@ -155,6 +160,7 @@ DeviceModel ReadDeviceModel(const Json& json) {
   DeviceModel model{.name = json.at("name").get<std::string>(),
                     .shape = std::vector<float>(json.at("shape").empty() ? 0 : kCells),
                     .width_settled = json.at("width_settled").get<bool>(),
+                    .retried = json.value("retried", false),
                     .doubted = json.at("doubted").get<bool>()};
   ForEachNumber(model, [&](const char* key, auto& member, Bounds bounds) {
     Read(json.at(key), key, bounds, member);
@@ -164,6 +170,42 @@ DeviceModel ReadDeviceModel(const Json& json) {
   }
   if (json.contains("tuning")) model.tuning = ReadTuning(json.at("tuning"));
   return model;
+}
+
+Json WriteCost(const SplitCost& cost) {
+  return {{"recent_s", Write(cost.recent, kTime)}, {"rested_s", Write(cost.rested, kAge)}};
+}
+
+SplitCost ReadCost(const Json& json) {
+  SplitCost cost;
+  Read(json.at("recent_s"), "recent_s", kTime, cost.recent);
+  Read(json.at("rested_s"), "rested_s", kAge, cost.rested);
+  return cost;
+}
+
+Json WriteLastRuns(const LoopModel& model) {
+  Json scalars = Json::array();
+  for (const auto [least, most] : model.scalars) {
+    if (scalars.size() < kMostScalars) scalars.push_back(Json::array({least, most}));
+  }
+  return {{"size_class", model.size_class},
+          {"sharing", WriteCost(model.sharing)},
+          {"balancing", WriteCost(model.balancing)},
+          {"scalars", std::move(scalars)}};
+}
+
+void ReadLastRuns(const Json& json, LoopModel& model) {
+  Read(json.at("size_class"), "size_class", kCount, model.size_class);
+  model.sharing = ReadCost(json.at("sharing"));
+  model.balancing = ReadCost(json.at("balancing"));
+  const Json& scalars = json.at("scalars");
+  if (!scalars.is_array() || scalars.size() > kMostScalars)
+    throw DamagedModel(fmt::format("\"scalars\" is not a list of at most {}", kMostScalars));
+  for (const Json& scalar : scalars) {
+    std::array<int, 2> orders{};
+    Read(scalar, "scalars", kOrder, orders);
+    model.scalars.push_back({orders[0], orders[1]});
+  }
 }
 
 Json Parse(std::string_view text) {
@@ -182,6 +224,7 @@ std::string WriteModel(const LoopModel& model) {
     if (devices.size() == kMostModelDevices) break;
     Json json{{"name", device.name.substr(0, kLongestName)},
               {"width_settled", device.width_settled},
+              {"retried", device.retried},
               {"doubted", device.doubted}};
     ForEachNumber(device, [&](const char* key, const auto& member, Bounds bounds) {
       json[key] = Write(member, bounds);
@@ -191,7 +234,8 @@ std::string WriteModel(const LoopModel& model) {
   }
   const Json json{{"version", kVersion},
                   {"loop", model.loop.substr(0, kLongestName)},
-                  {"devices", std::move(devices)}};
+                  {"devices", std::move(devices)},
+                  {"last_runs", WriteLastRuns(model)}};
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
@@ -211,6 +255,7 @@ LoopModel ReadModel(std::string_view text) {
     }
     LoopModel model{.loop = json.value("loop", "")};
     for (const Json& device : devices) model.devices.push_back(ReadDeviceModel(device));
+    if (json.contains("last_runs")) ReadLastRuns(json.at("last_runs"), model);
     return model;
   } catch (const Json::exception& error) {
     throw DamagedModel(WithoutCode(error));

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "scheduler/src/model.hpp"
+#include "scheduler/model.hpp"
 
 namespace clutil::detail {
 

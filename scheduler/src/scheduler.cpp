@@ -1,39 +1,41 @@
-#include "scheduler/src/scheduler.hpp"
+#include "scheduler/scheduler.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "scheduler/src/fixed_rules.hpp"
-#include "scheduler/src/pina/memory.hpp"
-#include "scheduler/src/pina/one_chunk.hpp"
-#include "scheduler/src/regions.hpp"
+#include "scheduler/fixed_rules.hpp"
+#include "scheduler/pina/sizing.hpp"
+#include "scheduler/pina/split_choice.hpp"
+#include "scheduler/priors.hpp"
+#include "scheduler/range_set.hpp"
+#include "scheduler/rounding.hpp"
+#include "scheduler/split.hpp"
 
 namespace clutil::detail {
 
-Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior,
-                     Turnstile* turnstile)
+Scheduler::Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const Recollection& past,
+                     AdmissionControl* admission)
     : loop_(std::move(loop)),
       policy_(std::move(policy)),
       learner_(dynamic_cast<LearningPolicy*>(policy_.get())),
-      prior_(prior),
-      turnstile_(turnstile) {
+      prior_(past.prior),
+      admission_(admission) {
   loop_.remaining = loop_.range.size();
   loop_.free.assign(loop_.range.empty() ? 0 : 1, loop_.range);
-  if (learner_ != nullptr && prior_ != nullptr) learner_->Recall(*prior_);
+  if (learner_ != nullptr) learner_->Recall(past);
 }
 
-void Scheduler::Restrict(const std::vector<Range>& regions) {
+void Scheduler::StartEmpty() {
   loop_.free.clear();
   loop_.remaining = 0;
-  for (const Range region : regions) Free(region);
 }
 
 std::vector<ChunkRecord> Scheduler::Assign(Seconds now) {
   if (!started_ && loop_.remaining == 0 && !loop_.range.empty()) return {};
   loop_.now = std::max(loop_.now, now);
-  if (turnstile_ != nullptr) loop_.longest_chunk = turnstile_->LongestChunk();
+  if (admission_ != nullptr) loop_.longest_chunk = admission_->LongestChunk();
   if (!started_) policy_->Start(loop_);
   started_ = true;
 
@@ -56,15 +58,19 @@ bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {
   if (loop_.remaining == 0 || !state.usable || state.queued.size() >= state.max_queued) {
     return false;
   }
-  if (turnstile_ != nullptr && !turnstile_->Ask(device)) {
+  if (admission_ != nullptr && !admission_->Ask(device)) {
     barred_ = true;
     return false;
   }
-  const Decision decision = policy_->Next(loop_, device);
+  Decision decision = policy_->Next(loop_, device);
   if (decision.range.empty()) {
-    if (turnstile_ != nullptr) turnstile_->Use(device, nullptr);
+    if (admission_ != nullptr) admission_->Use(device, nullptr);
     wake_time_ = std::min(wake_time_, decision.ask_again);
     return false;
+  }
+  if (std::exchange(probing_, false) && decision.predicted == Seconds::zero()) {
+    const uint64_t filling = static_cast<uint64_t>(NominalWidth(state)) / loop_.items_per_index;
+    decision.range = Front(decision.range, std::max(RoundDown(filling, loop_.grain), loop_.grain));
   }
   const bool divided = state.divisible && decision.compute_units < state.compute_units;
   const ChunkRecord chunk{.device = device,
@@ -76,7 +82,7 @@ bool Scheduler::Offer(size_t device, std::vector<ChunkRecord>& chunks) {
   loop_.remaining -= chunk.range.size();
   state.queued.push_back(chunk);
   chunks.push_back(chunk);
-  if (turnstile_ != nullptr) turnstile_->Use(device, &chunk);
+  if (admission_ != nullptr) admission_->Use(device, &chunk);
   return true;
 }
 
@@ -129,8 +135,6 @@ void Scheduler::Free(Range indices) {
   loop_.remaining += indices.size();
 }
 
-void Scheduler::LeaveOut(size_t device) { loop_.devices.at(device).usable = false; }
-
 size_t Scheduler::FastestDevice() const { return FastestAlone(loop_, MatchDevices(loop_, prior_)); }
 
 bool Scheduler::done() const {
@@ -145,6 +149,19 @@ std::string Scheduler::WhyUnused(size_t device) const {
 std::optional<LoopModel> Scheduler::Learned() const {
   if (learner_ == nullptr || !started_) return std::nullopt;
   return learner_->Learned(loop_);
+}
+
+std::optional<LoopModel> Relearn(LoopState loop, std::unique_ptr<Policy> policy,
+                                 const LoopModel* prior, std::span<const ChunkRecord> timed,
+                                 Seconds time) {
+  Scheduler scheduler(std::move(loop), std::move(policy), {prior});
+  const auto same = [](const ChunkRecord& a, const ChunkRecord& b) {
+    return a.device == b.device && a.range == b.range;
+  };
+  if (!std::ranges::is_permutation(scheduler.Assign({}), timed, same)) return std::nullopt;
+  for (const ChunkRecord& chunk : timed) scheduler.Finish(chunk);
+  scheduler.Assign(time);
+  return scheduler.Learned();
 }
 
 }  // namespace clutil::detail

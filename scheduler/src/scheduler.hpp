@@ -2,13 +2,14 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/learning_policy.hpp"
-#include "scheduler/src/model.hpp"
+#include "scheduler/learning_policy.hpp"
+#include "scheduler/model.hpp"
 
 namespace clutil::detail {
 
@@ -19,9 +20,9 @@ class PolicyError : public std::invalid_argument {
 };
 
 /// Stands between a loop and devices that it shares with others.
-class Turnstile {
+class AdmissionControl {
  public:
-  virtual ~Turnstile() = default;
+  virtual ~AdmissionControl() = default;
 
   virtual Seconds LongestChunk() = 0;
   /// Whether the loop may hand the device a chunk now. If so, `Use` follows; if not, the loop's
@@ -29,6 +30,12 @@ class Turnstile {
   virtual bool Ask(size_t device) = 0;
   /// With the chunk that the policy chose, or null if it declined.
   virtual void Use(size_t device, const ChunkRecord* chunk) = 0;
+  /// The loop has asked for all that it wants at present, and waits for the devices refused.
+  virtual void EndRound() = 0;
+  /// A chunk from `Use` has ended or come back.
+  virtual void Release(const ChunkRecord& chunk) = 0;
+  /// All of a device's chunks have been given up.
+  virtual void ReleaseAll(size_t device) = 0;
 };
 
 /// Whether it promises the same split on every run.
@@ -36,16 +43,17 @@ bool HasRepeatableSplit(const Policy& policy);
 
 /// The books of one loop: which indices are free, queued or done. It puts a policy's decisions
 /// into effect and checks them, so that every index is handed out once whatever the policy does.
-/// The executor and the simulator drive it through a `Ledger`.
 class Scheduler {
  public:
-  /// Fills in `loop.free` and `loop.remaining`. `prior` is what earlier loops learned, if anything;
-  /// it outlives the scheduler, as does any `turnstile`.
-  Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const LoopModel* prior = nullptr,
-            Turnstile* turnstile = nullptr);
+  /// Fills in `loop.free` and `loop.remaining`. Any `admission` outlives the scheduler.
+  Scheduler(LoopState loop, std::unique_ptr<Policy> policy, const Recollection& past = {},
+            AdmissionControl* admission = nullptr);
 
-  /// Before any chunk: only these regions are free, until `Free` adds others.
-  void Restrict(const std::vector<Range>& regions);
+  /// Before any chunk: nothing is free until `Free` says so.
+  void StartEmpty();
+  /// Cuts the next chunk, unless the policy knows how long it takes, to what just fills its device.
+  /// Where no other device is at work, only so short a chunk tells a hung device from a slow one.
+  void ProbeFirst() { probing_ = true; }
 
   /// Offers work to every usable device that has room, in turns, until all decline. Returns the new
   /// chunks, as yet without measurements. Throws `PolicyError` if the loop can never finish.
@@ -58,9 +66,8 @@ class Scheduler {
   void Withdraw(const ChunkRecord& chunk);
   void Free(Range indices);
 
-  /// Stops offering work to a device.
-  void LeaveOut(size_t device);
-  void Readmit(size_t device) { loop_.devices.at(device).usable = true; }
+  /// Whether a device is offered work.
+  void SetUsable(size_t device, bool usable) { loop_.devices.at(device).usable = usable; }
   /// The usable device expected to finish soonest if it ran the whole loop alone.
   size_t FastestDevice() const;
 
@@ -69,13 +76,17 @@ class Scheduler {
   Seconds wake_time() const { return wake_time_; }
   /// No index is free or queued.
   bool done() const;
-  /// The policy's chunks may run elsewhere only if their device fails.
+  /// The policy's chunks may run elsewhere only if their device fails or hangs.
   bool repeatable_split() const { return HasRepeatableSplit(*policy_); }
 
   /// The policy's reason for giving a usable device no work, or stopping it early; may be empty.
   std::string WhyUnused(size_t device) const;
   /// The prior brought up to date by this loop, if the policy learns.
   std::optional<LoopModel> Learned() const;
+  /// As `LearningPolicy::MostRepeats`. Any other policy has to be asked each time.
+  size_t MostRepeats() const {
+    return learner_ != nullptr && started_ ? learner_->MostRepeats(loop_) : 0;
+  }
 
  private:
   bool Offer(size_t device, std::vector<ChunkRecord>& chunks);
@@ -86,10 +97,17 @@ class Scheduler {
   std::unique_ptr<Policy> policy_;
   LearningPolicy* learner_;  ///< `policy_`, if it learns.
   const LoopModel* prior_;
-  Turnstile* turnstile_;
-  bool barred_ = false;   ///< The turnstile has refused a device in the last round.
+  AdmissionControl* admission_;
+  bool barred_ = false;  ///< The admission control has refused a device in the last round.
+  bool probing_ = false;
   bool started_ = false;  ///< The policy starts at the first `Assign`, to see who was left out.
   Seconds wake_time_ = Seconds::max();
 };
+
+/// What a policy would have learned from a loop if its chunks, which it handed out at once, had
+/// gone as `timed` says and the loop had ended at `time`. Nothing if it now hands out others.
+std::optional<LoopModel> Relearn(LoopState loop, std::unique_ptr<Policy> policy,
+                                 const LoopModel* prior, std::span<const ChunkRecord> timed,
+                                 Seconds time);
 
 }  // namespace clutil::detail

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/fixed_rules.hpp"
-#include "scheduler/src/regions.hpp"
+#include "scheduler/fixed_rules.hpp"
+#include "scheduler/range_set.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil {
 namespace detail {

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/fixed_rules.hpp"
-#include "scheduler/src/regions.hpp"
-#include "scheduler/src/scheduler.hpp"
+#include "scheduler/fixed_rules.hpp"
+#include "scheduler/range_set.hpp"
+#include "scheduler/rounding.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/split.hpp"
 
 namespace clutil {
 namespace detail {
@@ -31,29 +32,6 @@ void CheckWeights(const std::vector<double>& weights, size_t devices) {
   }
 }
 
-/// Cuts the loop into consecutive shares, on its grain, in proportion to `weights`.
-std::vector<Range> Split(const LoopState& loop, std::vector<double> weights) {
-  const double largest = std::ranges::max(weights);
-  for (double& weight : weights) weight /= largest;  // So that their sum is finite.
-  std::partial_sum(weights.begin(), weights.end(), weights.begin());
-
-  const uint64_t grains = DivideRoundingUp(loop.range.size(), loop.grain);
-  std::vector<Range> shares;
-  uint64_t begin = loop.range.begin;
-  for (const double sum : weights) {
-    const double exact = static_cast<double>(grains) * (sum / weights.back());
-    const uint64_t cut = Truncate(std::round(exact), grains);
-    const uint64_t end = cut == grains ? loop.range.end : loop.range.begin + cut * loop.grain;
-    shares.push_back({std::exchange(begin, end), end});
-  }
-  return shares;
-}
-
-Range FirstFreeIn(const LoopState& loop, Range share) {
-  const auto region = std::ranges::upper_bound(loop.free, share.begin, {}, &Range::end);
-  return region == loop.free.end() ? Range{} : Overlap(*region, share);
-}
-
 class Static : public Policy {
  public:
   explicit Static(std::vector<double> weights) : weights_(std::move(weights)) {}
@@ -65,12 +43,12 @@ class Static : public Policy {
       if (!loop.devices[device].usable) weights_[device] = 0;
     }
     if (!AnyWeightUsable(loop)) std::ranges::fill(weights_, 1);
-    shares_ = Split(loop, weights_);
+    shares_ = SplitInProportion(loop, weights_, loop.grain);
   }
 
   Decision Next(const LoopState& loop, size_t device) override {
     if (loop.devices[device].queued.size() >= kFixedQueueDepth) return {};
-    Range work = FirstFreeIn(loop, shares_[device]);
+    Range work = FirstOverlap(loop.free, shares_[device]);
     if (work.empty() && (weights_[device] > 0 || !AnyWeightUsable(loop))) work = Orphaned(loop);
     return {Front(
         work, DivideRoundingUp(loop.range.size(), WantsShortChunks(loop) ? kWatchedChunks : 1))};
@@ -87,7 +65,7 @@ class Static : public Policy {
   /// Free work in the share of a device that has been left out.
   Range Orphaned(const LoopState& loop) const {
     for (size_t device = 0; device < shares_.size(); ++device) {
-      const Range work = FirstFreeIn(loop, shares_[device]);
+      const Range work = FirstOverlap(loop.free, shares_[device]);
       if (!loop.devices[device].usable && !work.empty()) return work;
     }
     return {};

@@ -10,37 +10,37 @@
 
 namespace clutil::detail {
 
-/// How a device runs a kernel. All ways give the same results.
-struct Way {
+/// How a device runs a kernel. All configurations give the same results.
+struct LaunchConfig {
   std::string variant;
   std::array<uint32_t, 2> group{};  ///< In the first two dimensions; zeros for the usual choice.
   bool copied = false;              ///< It works on copies, although it could work in place.
 
-  friend bool operator==(const Way&, const Way&) = default;
+  friend bool operator==(const LaunchConfig&, const LaunchConfig&) = default;
 };
 
-/// A comparison of the best way so far with another, which may span several loops.
-struct Duel {
-  Way challenger;
+/// A comparison of the best configuration so far with another, which may span several loops.
+struct Trial {
+  LaunchConfig challenger;
   int score = 0;                 ///< The challenger's lead.
-  int legs = 0;                  ///< Run so far, in all rounds.
+  int parts = 0;                 ///< Run so far, in all rounds.
   Range last{};                  ///< The indices of the latest one.
-  std::vector<Seconds> round{};  ///< The times of the legs of the round under way.
+  std::vector<Seconds> round{};  ///< The times of the parts of the round under configuration.
 
-  friend bool operator==(const Duel&, const Duel&) = default;
+  friend bool operator==(const Trial&, const Trial&) = default;
 };
 
-/// What loops have shown about the ways of one device. `Tuner` keeps it.
+/// What loops have shown about the configurations of one device. `Tuner` keeps it.
 struct Tuning {
-  Way best;
-  std::vector<Way> beaten{};
-  std::optional<Duel> duel{};
-  Seconds item{};    ///< The kernel time of one work-item the best way; 0 if not known.
-  Seconds worked{};  ///< The kernel time of all loops so far.
-  Seconds
-      rematch_at{};  ///< No duel starts until `worked` reaches this; 0 before the first verdict.
-  Seconds credit{};  ///< What trials may still cost. Negative after one that cost more.
-  /// What the first launch of a new way took, on a device that compiles then. PoCL needs this long.
+  LaunchConfig best;
+  std::vector<LaunchConfig> beaten{};
+  std::optional<Trial> trial{};
+  Seconds item{};      ///< The kernel time of one work-item the best configuration; 0 if not known.
+  Seconds worked{};    ///< The kernel time of all loops so far.
+  Seconds retry_at{};  ///< No trial starts until `worked` reaches this; 0 before the first verdict.
+  Seconds credit{};    ///< What trials may still cost. Negative after one that cost more.
+  /// What the first launch of a new configuration took, on a device that compiles then. PoCL needs
+  /// this long.
   Seconds compile{0.1};
   int shown = 0;  ///< See `ShowAnotherVariant`.
 

@@ -1,6 +1,6 @@
 add_executable(compat_test device_test.cpp loop_test.cpp memory_test.cpp routines_test.cpp)
 clutil_configure(compat_test)
-target_link_libraries(compat_test PRIVATE clutil::clutil GTest::gmock_main)
+target_link_libraries(compat_test PRIVATE clutil_internals GTest::gmock_main)
 target_compile_definitions(compat_test PRIVATE CLUTIL_KERNELS="${CMAKE_CURRENT_SOURCE_DIR}")
 target_precompile_headers(compat_test PRIVATE <gmock/gmock.h>)
 

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "tests/support/scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace old_style {
 

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <set>
 
-#include "tests/compat/compat_test.hpp"
+#include "compat/compat_test.hpp"
 
 namespace old_style {
 namespace {

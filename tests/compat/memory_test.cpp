@@ -1,4 +1,4 @@
-#include "tests/compat/compat_test.hpp"
+#include "compat/compat_test.hpp"
 
 namespace old_style {
 namespace {

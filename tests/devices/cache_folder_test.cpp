@@ -1,8 +1,8 @@
-#include "devices/src/cache_folder.hpp"
+#include "devices/cache_folder.hpp"
 
 #include <chrono>
 
-#include "tests/support/scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -16,6 +16,7 @@ TEST(CacheFolderTest, DropsItsOldestEntriesAndNoOneElsesFiles) {
     cache.Store(key, "0123456789");
     std::filesystem::last_write_time(cache.PathOf(key), written += std::chrono::hours(1));
   }
+  cache.Trim();
   EXPECT_EQ(cache.Load("old", 99), std::nullopt);
   EXPECT_EQ(cache.Load("../newer", 99), "0123456789");
   EXPECT_THAT(folder.Files(), testing::UnorderedElementsAre(foreign, cache.PathOf("../newer"),

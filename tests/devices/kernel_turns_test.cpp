@@ -1,11 +1,11 @@
-#include "devices/src/kernel_turns.hpp"
+#include "devices/kernel_turns.hpp"
 
 #include <gtest/gtest.h>
 
 #include <array>
 #include <clutil/devices/queue.hpp>
 
-#include "devices/src/discovery.hpp"
+#include "devices/discovery.hpp"
 
 namespace clutil::detail {
 namespace {

@@ -1,10 +1,10 @@
 #include <array>
 #include <clutil/devices/queue.hpp>
 
-#include "devices/src/calls.hpp"
-#include "devices/src/discovery.hpp"
-#include "devices/src/event.hpp"
-#include "tests/support/scratch.hpp"
+#include "devices/calls.hpp"
+#include "devices/discovery.hpp"
+#include "devices/event.hpp"
+#include "support/scratch.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -54,6 +54,19 @@ TEST_F(ObjectsTest, AnImageOfAnyDimensionsKeepsItsPixels) {
     EXPECT_THAT(values, ElementsAre(1, 2, 3, 4));
     EXPECT_THAT([&] { queue.Read(image, bytes.first(4)); }, Refuses("16 bytes"));
   }
+}
+
+TEST_F(ObjectsTest, AnImageThatIsTooLargeIsToldWhatFits) {
+  constexpr size_t kHuge = size_t{1} << 30;
+  const auto make = [&](Image::Extent extent) {
+    return [this, extent] { Image(device, {CL_R, CL_SIGNED_INT32}, extent); };
+  };
+  const auto widest = Query<size_t>(clGetDeviceInfo, device.id(), CL_DEVICE_IMAGE2D_MAX_WIDTH);
+  EXPECT_NO_THROW(make({widest, 1})());
+  EXPECT_THAT(make({widest + 1, 1}), Refuses("too wide", "at most " + std::to_string(widest)));
+  EXPECT_THAT(make({kHuge}), Refuses("too wide"));
+  EXPECT_THAT(make({2, kHuge}), Refuses("2x1073741824 pixels", "too high"));
+  EXPECT_THAT(make({2, 2, kHuge}), Refuses("too deep"));
 }
 
 TEST_F(ObjectsTest, AContextMustContainItsDevice) {

@@ -1,4 +1,4 @@
-#include "devices/src/scan.hpp"
+#include "devices/scan.hpp"
 
 #include <gmock/gmock.h>
 

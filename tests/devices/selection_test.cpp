@@ -1,6 +1,6 @@
-#include "devices/src/selection.hpp"
+#include "devices/selection.hpp"
 
-#include "tests/support/scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace clutil::detail {
 namespace {

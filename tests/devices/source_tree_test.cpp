@@ -1,6 +1,6 @@
-#include "devices/src/source_tree.hpp"
+#include "devices/source_tree.hpp"
 
-#include "tests/support/scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace clutil::detail {
 namespace {

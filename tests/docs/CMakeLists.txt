@@ -1,6 +1,7 @@
 # Every C++ example of the manual is compiled. The README's is a whole program, and is run too.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 
+list(FILTER pages EXCLUDE REGEX "/reference\\.md$")
 if(NOT TARGET clutil_mpi)
   list(FILTER pages EXCLUDE REGEX "/mpi\\.md$")
 endif()
@@ -27,3 +28,4 @@ if(TARGET clutil_mpi)
 endif()
 
 clutil_add_test(readme COMMAND readme_example)
+clutil_add_test(reference COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/reference.py --check)

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "tests/faults/fault_test.hpp"
+#include "faults/fault_test.hpp"
 
 namespace clutil::test {
 namespace {
@@ -43,13 +43,13 @@ void RunLoops(const Runtime& runtime, const Program& program) {
 }
 
 void RunProgram() {
-  const Runtime runtime({.devices = "0,1", .models = false, .patience = Seconds::max()});
+  const Runtime runtime({.devices = "0,1", .patience = Seconds::max()});
   RunLoops(runtime, runtime.Compile(kernels::kFaults));
 }
 
-// Fails the call at one position, and if `lasting` also every later command on its device.
+// Fails the call at one position, and if `per_loop` also every later command on its device.
 // Returns the call's name; empty if the program made fewer.
-std::string_view RunFailing(int position, bool lasting) {
+std::string_view RunFailing(int position, bool per_loop) {
   struct State {
     std::atomic<int> calls = 0;
     std::atomic<cl_device_id> broken = nullptr;
@@ -59,7 +59,7 @@ std::string_view RunFailing(int position, bool lasting) {
   faults::SetRule([=](const faults::Call& call) {
     if (state->calls++ == position) {
       state->name = call.name;
-      if (lasting) state->broken = call.device;
+      if (per_loop) state->broken = call.device;
       return CL_OUT_OF_RESOURCES;
     }
     const bool broken = call.device == state->broken && call.name.starts_with("clEnqueue");
@@ -78,20 +78,20 @@ std::string_view RunFailing(int position, bool lasting) {
 class EveryCall : public FaultTest, public testing::WithParamInterface<bool> {};
 
 TEST_P(EveryCall, MayFailAndTheResultIsRightOrAClearError) {
-  const bool lasting = GetParam();
+  const bool per_loop = GetParam();
   RunProgram();  // fills the caches
   std::set<std::string_view> failed;
-  for (int position = 0; !HasFailure(); position += lasting ? 7 : 1) {
+  for (int position = 0; !HasFailure(); position += per_loop ? 7 : 1) {
     SCOPED_TRACE(position);
     const int64_t handles = faults::LiveHandles();
-    const std::string_view name = RunFailing(position, lasting);
-    if (!lasting) {
+    const std::string_view name = RunFailing(position, per_loop);
+    if (!per_loop) {
       EXPECT_EQ(faults::LiveHandles(), handles) << name;
     }
     if (name.empty()) break;
     failed.insert(name);
   }
-  EXPECT_GE(failed.size(), lasting ? 8 : 20);
+  EXPECT_GE(failed.size(), per_loop ? 8 : 20);
 }
 
 INSTANTIATE_TEST_SUITE_P(OnceOrForGood, EveryCall, testing::Bool());

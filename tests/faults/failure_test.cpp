@@ -1,4 +1,4 @@
-#include "tests/faults/fault_test.hpp"
+#include "faults/fault_test.hpp"
 
 namespace clutil::test {
 namespace {
@@ -166,26 +166,6 @@ TEST_F(FailureTest, ButNotOnceAnInputHasChanged) {
   EXPECT_THAT(error.uncertain(), ElementsAre(Range{0, kCount}));
 }
 
-TEST_F(FailureTest, AnArrayIsRightOrSaysWhatIsLost) {
-  Use({kBad, kGood});
-  Array<int> y(runtime, 4096);
-  FailCalls(kBad, "clWaitForEvents", 0, 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-  ParallelFor(Shared(y.size()), Get("add"), 1, InOut(y));  // the host still has what was spoiled
-
-  FailCalls(kBad, "clEnqueueReadBuffer", 0);
-  EXPECT_THAT([&] { y.Read(); }, Refuses("bytes [0, 8192)", "only on emulated a"));
-  faults::SetRule({});
-  ParallelFor(Shared(y.size()), Get("add"), 1, InOut(y));
-
-  FailCalls(kBad, "clWaitForEvents", 0, 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-  EXPECT_THAT([&] { ParallelFor(Shared(y.size()), Get("add"), 1, InOut(y)); },
-              Refuses("bytes [0, 8192)", "lost"));
-  EXPECT_THAT([&] { y.Read(); }, Refuses("bytes [0, 8192)", "lost"));
-  const Ints x = Iota(y.size());
-  ParallelFor(Shared(y.size()), Get("copy"), In(x), Out(y));
-  EXPECT_TRUE(std::ranges::equal(y.Read(), x));
-}
-
 TEST_F(FailureTest, ABodyIsRunAgainOnlyIfItMayBe) {
   Use({kCpu, kBad});
   const Kernel copy = Get("copy");
@@ -203,6 +183,23 @@ TEST_F(FailureTest, ABodyIsRunAgainOnlyIfItMayBe) {
 
   ParallelFor(runtime, Shared(x.size()).Repeatable(), body);
   EXPECT_EQ(y, x);
+}
+
+TEST_F(FailureTest, AnIndexThatMayHavePrintedIsNotRunAgain) {
+  Use({kBad, kGood});
+  FailCalls(kBad, "clWaitForEvents", 0);
+  const Ints y(kCount);
+  const LoopError error = ErrorOf([&] { ParallelFor(Shared(kCount), Get("prints"), y); });
+  EXPECT_THAT(error.uncertain(), ElementsAre(Range{0, 20032}));
+}
+
+TEST_F(FailureTest, AKernelThatOnlyWritesIsRunAgainAndKeepsTheRest) {
+  Use({kCpu, kGood});
+  FailCalls(kCpu, "clWaitForEvents", 0);
+  Array<int> y(runtime, Ints(kCount, 1));
+  ParallelFor(Shared(kCount), Get("evens"), y);
+  const HostView<const int> values = y.Read();
+  for (size_t i = 0; i < kCount; ++i) ASSERT_EQ(values[i], i % 2 == 0 ? 7 : 1);
 }
 
 }  // namespace

@@ -4,9 +4,9 @@
 #include <future>
 #include <memory>
 
+#include "faults/layer.hpp"
 #include "kernels.hpp"
-#include "tests/faults/layer.hpp"
-#include "tests/support/loops.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 
@@ -27,12 +27,12 @@ class FaultTest : public testing::Test {
   /// Only hangs are stalls, unless the test says otherwise.
   void Use(std::initializer_list<size_t> devices, RuntimeOptions options = {}) {
     for (const size_t device : devices) options.adopt.push_back(all_.devices()[device]);
-    options.models = false;
     options.patience = options.patience.value_or(Seconds::max());
     runtime = Runtime(options);
     program_ = runtime.Compile(kernels::kFaults);
   }
   Kernel Get(const char* name) const { return program_->GetKernel(name); }
+  const Program& program() const { return *program_; }
   cl_device_id Id(size_t device) const { return all_.devices()[device].id(); }
 
   /// Lets `skip` calls of that name pass on the device, and then fails `count` of them.
@@ -58,7 +58,7 @@ class FaultTest : public testing::Test {
   }
 
  private:
-  Runtime all_{{.models = false}};
+  Runtime all_;
   std::optional<Program> program_;
   std::promise<void> release_;
   std::shared_future<void> released_ = release_.get_future();

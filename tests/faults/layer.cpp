@@ -1,4 +1,4 @@
-#include "tests/faults/layer.hpp"
+#include "faults/layer.hpp"
 
 #include <CL/cl_layer.h>
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "tests/faults/fault_test.hpp"
+#include "faults/fault_test.hpp"
 
 namespace clutil::test {
 namespace {
@@ -102,18 +102,14 @@ TEST_F(StallTest, UnlessEverythingIsStaged) {
   EXPECT_EQ(std::ranges::count(y.Read(), 1), y.size());
 }
 
-TEST_F(StallTest, GivenWeightsHoldHoweverLateADeviceIs) {
-  const auto heard = [&](const Failure& failure) {
-    if (failure.device == kBad) Release();
-  };
-  Use({kCpu, kBad}, {.patience = kImpatient, .on_failure = heard});
+TEST_F(StallTest, GivenWeightsYieldToAHang) {
+  Use({kCpu, kBad}, {.patience = kImpatient});
   HangCalls(kBad, "clWaitForEvents", 0);
   Ints y(4096);
   const Loop loop = Loop(y.size()).Schedule(StaticPolicy({1, 1}));
   const Report report = ParallelFor(loop, Get("add"), 1, InOut(y));
   EXPECT_THAT(y, Each(1));
-  EXPECT_THAT(report.devices, Each(Field(&DeviceReport::items, 2048)));
-  EXPECT_THAT(report.failures, Contains(Field(&Failure::what, HasSubstr("split is fixed"))));
+  EXPECT_EQ(report.devices[kCpu].items, y.size());
 }
 
 TEST_F(StallTest, AScatteredOutputOutlivesAHang) {

@@ -1,7 +1,7 @@
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
-#include "scheduler/src/optimum.hpp"
-#include "tests/fuzz/fuzz.hpp"
+#include "fuzz/fuzz.hpp"
+#include "simulator/optimum.hpp"
 
 void Fuzz(std::string_view input) {
   try {

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
+#include "fuzz/fuzz.hpp"
 #include "samples/matrix_market.hpp"
-#include "tests/fuzz/fuzz.hpp"
 
 void Fuzz(std::string_view input) {
   static const clutil::detail::TemporaryFolder folder;

@@ -1,6 +1,6 @@
-#include "scheduler/src/model_json.hpp"
-#include "scheduler/src/simulator.hpp"
-#include "tests/fuzz/fuzz.hpp"
+#include "fuzz/fuzz.hpp"
+#include "scheduler/model_json.hpp"
+#include "simulator/simulator.hpp"
 
 // Whatever is read must be safe as a prior, and lead to a model that can be read again.
 void Fuzz(std::string_view input) {

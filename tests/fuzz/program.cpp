@@ -1,5 +1,5 @@
-#include "devices/src/program_cache.hpp"
-#include "tests/fuzz/fuzz.hpp"
+#include "devices/program_cache.hpp"
+#include "fuzz/fuzz.hpp"
 
 // Drivers crash on a damaged binary, so nothing but what was stored may pass.
 void Fuzz(std::string_view input) {

@@ -1,8 +1,8 @@
-#include "devices/src/scan.hpp"
+#include "devices/scan.hpp"
 
 #include <string>
 
-#include "tests/fuzz/fuzz.hpp"
+#include "fuzz/fuzz.hpp"
 
 void Fuzz(std::string_view input) {
   using clutil::detail::ScanText;

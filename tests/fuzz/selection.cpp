@@ -1,9 +1,9 @@
-#include "devices/src/selection.hpp"
+#include "devices/selection.hpp"
 
 #include <algorithm>
 
 #include "clutil/devices/error.hpp"
-#include "tests/fuzz/fuzz.hpp"
+#include "fuzz/fuzz.hpp"
 
 // A filter, and after the first line break an embargo.
 void Fuzz(std::string_view input) {

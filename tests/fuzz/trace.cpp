@@ -1,10 +1,10 @@
 #include <sstream>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/trace/svg.hpp"
-#include "tests/fuzz/fuzz.hpp"
-#include "tools/report/page.hpp"
-#include "tools/report/summary.hpp"
+#include "fuzz/fuzz.hpp"
+#include "report/svg.hpp"
+#include "trace_report/page.hpp"
+#include "trace_report/summary.hpp"
 
 void Fuzz(std::string_view input) {
   namespace tools = clutil::tools;

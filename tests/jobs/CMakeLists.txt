@@ -1,6 +1,6 @@
 add_executable(jobs_test job_test.cpp property_test.cpp)
 clutil_configure(jobs_test)
-target_link_libraries(jobs_test PRIVATE clutil_report GTest::gmock_main)
+target_link_libraries(jobs_test PRIVATE clutil_trace_report GTest::gmock_main)
 clutil_embed_kernels(jobs_test FILES jobs.cl)
 
 set(test $<TARGET_FILE:jobs_test>)

@@ -1,10 +1,10 @@
-#include "tests/jobs/job_test.hpp"
+#include "jobs/job_test.hpp"
 
 #include <atomic>
 #include <future>
 #include <latch>
 
-#include "tools/report/trace_reader.hpp"
+#include "trace_report/trace_reader.hpp"
 
 namespace clutil::test {
 namespace {
@@ -250,7 +250,7 @@ TEST_F(JobTest, ATraceHasClientsAndEdges) {
 }
 
 TEST(FaultyDeviceTest, ALaunchThatWasPlacedOnItMovesToTheOthers) {
-  const Runtime runtime({.devices = "bad,cpu", .models = false, .patience = Seconds(0.05)});
+  const Runtime runtime({.devices = "bad,cpu", .patience = Seconds(0.05)});
   const Kernel blend = runtime.Compile(kernels::kJobs).GetKernel("blend");
   const Words x(4096, 1);
   Words y(x.size());
@@ -258,6 +258,14 @@ TEST(FaultyDeviceTest, ALaunchThatWasPlacedOnItMovesToTheOthers) {
   const Task task = graph.AddLaunch(Chopped(x.size(), 256), blend, In(x), InOut(y), 0U);
   EXPECT_THAT(Client(runtime).Submit(graph).Get(task).failures, testing::Not(IsEmpty()));
   EXPECT_THAT(y, Each(1));
+}
+
+TEST_F(JobTest, ABodyThatWouldWaitForAJobIsRefused) {
+  const std::function<void(Chunk&)> body = [&](Chunk& /*chunk*/) {
+    client.Submit(kCount, blend, In(x), InOut(y), 4U).Get();
+  };
+  EXPECT_THAT([&] { client.Submit(Loop(1), body).Get(); }, Refuses("the body of a job", "AddHost"));
+  EXPECT_THAT(y, Each(0));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <clutil/jobs.hpp>
 
 #include "kernels.hpp"
-#include "tests/support/loops.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 

@@ -1,7 +1,7 @@
 // Random graphs from several clients at once give what serial execution gives.
 
-#include "scheduler/src/dice.hpp"
-#include "tests/jobs/job_test.hpp"
+#include "jobs/job_test.hpp"
+#include "scheduler/rng.hpp"
 
 namespace clutil::test {
 namespace {
@@ -25,23 +25,23 @@ struct Step {
 class RandomGraphTest : public JobTest, public testing::WithParamInterface<uint64_t> {
  protected:
   Step RandomStep() {
-    const size_t from = dice.Below(kArrays);
-    const uint64_t begin = dice.Below(kCount / kUnit);
+    const size_t from = rng.Below(kArrays);
+    const uint64_t begin = rng.Below(kCount / kUnit);
     return {from,
-            (from + 1 + dice.Below(kArrays - 1)) % kArrays,
-            {kUnit * begin, kUnit * (begin + 1 + dice.Below(kCount / kUnit - begin))},
-            dice.Chance(0.7),
-            static_cast<uint32_t>(dice.Below(1000))};
+            (from + 1 + rng.Below(kArrays - 1)) % kArrays,
+            {kUnit * begin, kUnit * (begin + 1 + rng.Below(kCount / kUnit - begin))},
+            rng.Chance(0.7),
+            static_cast<uint32_t>(rng.Below(1000))};
   }
 
   template <class Storage>
   Task Add(Graph& graph, const Step& step, Storage& from, Storage& to) {
     Loop loop = Loop(step.indices.size()).Offset(step.indices.begin);
-    if (dice.Chance(0.3)) loop = Chopped(loop, kUnit);
+    if (rng.Chance(0.3)) loop = Chopped(loop, kUnit);
     const Kernel& kernel = step.mixes ? blend : replace;
     const Access in = In(from);
     const Access out = step.mixes ? InOut(to) : Out(to);
-    switch (dice.Below(5)) {
+    switch (rng.Below(5)) {
       case 0:
         return graph.AddLaunch(loop, kernel, in, out, step.salt);
       case 1:
@@ -73,15 +73,15 @@ class RandomGraphTest : public JobTest, public testing::WithParamInterface<uint6
     for (int job = 0; job < 8; ++job) {
       Graph graph;
       std::vector<Task> tasks;
-      std::vector<Step> steps(1 + dice.Below(8));
+      std::vector<Step> steps(1 + rng.Below(8));
       for (Step& step : steps) {
         step = RandomStep();
         tasks.push_back(Add(graph, step, arrays[step.from], arrays[step.to]));
-        if (tasks.size() > 1 && dice.Chance(0.2))
-          tasks.back().After(tasks[dice.Below(tasks.size() - 1)]);
+        if (tasks.size() > 1 && rng.Chance(0.2))
+          tasks.back().After(tasks[rng.Below(tasks.size() - 1)]);
       }
-      for (uint64_t repeat = dice.Below(2); repeat < 2; ++repeat) {
-        jobs.push_back(clients[dice.Below(clients.size())].Submit(graph));
+      for (uint64_t repeat = rng.Below(2); repeat < 2; ++repeat) {
+        jobs.push_back(clients[rng.Below(clients.size())].Submit(graph));
         for (const Step& step : steps)
           step.Apply(expected[step.from].data(), expected[step.to].data());
       }
@@ -90,7 +90,7 @@ class RandomGraphTest : public JobTest, public testing::WithParamInterface<uint6
     return expected;
   }
 
-  detail::Dice dice{GetParam()};
+  detail::Rng rng{GetParam()};
 };
 
 TEST_P(RandomGraphTest, OnPlainArrays) {

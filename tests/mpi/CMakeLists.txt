@@ -1,6 +1,6 @@
 add_executable(cluster_test allotment_test.cpp cluster_test.cpp main.cpp)
 clutil_configure(cluster_test)
-target_link_libraries(cluster_test PRIVATE clutil::mpi clutil_report GTest::gmock)
+target_link_libraries(cluster_test PRIVATE clutil::mpi clutil_mpi_headers clutil_trace_report GTest::gmock)
 clutil_embed_kernels(cluster_test FILES cluster.cl)
 
 # clutil_add_mpi_test(<name> <transport> <ranks> <command>...)

@@ -1,4 +1,4 @@
-#include "clutil/mpi/src/allotment.hpp"
+#include "mpi/allotment.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,16 +7,16 @@ namespace {
 
 using testing::ElementsAre, testing::IsEmpty;
 
-std::vector<std::string> DevicesOf(const Holdings& holdings) {
-  std::vector<std::string> names(holdings.devices.size());
-  std::ranges::transform(holdings.devices, names.begin(), &Holdings::Device::identity);
+std::vector<std::string> DevicesOf(const HostResources& resources) {
+  std::vector<std::string> names(resources.devices.size());
+  std::ranges::transform(resources.devices, names.begin(), &HostResources::Device::identity);
   return names;
 }
 
 TEST(AllotmentTest, RanksOfOneHostDivideItsGpusAndCores) {
-  const Holdings host{"a", {{"cpu", true}, {"gpu 0"}, {"gpu 1"}, {"gpu 2"}}, {0, 1, 2, 3}};
-  const Holdings other{"b", {{"gpu 0"}}, {0, 1}};
-  const std::vector<Holdings> given = Allot(std::vector{host, other, host});
+  const HostResources host{"a", {{"cpu", true}, {"gpu 0"}, {"gpu 1"}, {"gpu 2"}}, {0, 1, 2, 3}};
+  const HostResources other{"b", {{"gpu 0"}}, {0, 1}};
+  const std::vector<HostResources> given = Allot(std::vector{host, other, host});
   EXPECT_THAT(DevicesOf(given[0]), ElementsAre("gpu 0", "gpu 2", "cpu"));
   EXPECT_THAT(DevicesOf(given[1]), ElementsAre("gpu 0"));
   EXPECT_THAT(DevicesOf(given[2]), ElementsAre("gpu 1", "cpu"));
@@ -25,15 +25,16 @@ TEST(AllotmentTest, RanksOfOneHostDivideItsGpusAndCores) {
 }
 
 TEST(AllotmentTest, WhatTheLauncherHasDividedStaysSo) {
-  const std::vector<Holdings> given =
-      Allot(std::vector<Holdings>{{"a", {{"x"}, {"y"}}, {0, 1, 2}}, {"a", {{"x"}}, {3}}});
+  const std::vector<HostResources> given =
+      Allot(std::vector<HostResources>{{"a", {{"x"}, {"y"}}, {0, 1, 2}}, {"a", {{"x"}}, {3}}});
   EXPECT_THAT(DevicesOf(given[0]), ElementsAre("y"));
   EXPECT_THAT(DevicesOf(given[1]), ElementsAre("x"));
   EXPECT_THAT(given[1].cores, ElementsAre(3));
 }
 
 TEST(AllotmentTest, ARankWithoutACoreHasNoCpu) {
-  const std::vector<Holdings> given = Allot(std::vector(3, Holdings{"a", {{"cpu", true}}, {0, 1}}));
+  const std::vector<HostResources> given =
+      Allot(std::vector(3, HostResources{"a", {{"cpu", true}}, {0, 1}}));
   EXPECT_THAT(DevicesOf(given[1]), ElementsAre("cpu"));
   EXPECT_THAT(DevicesOf(given[2]), IsEmpty());
 }

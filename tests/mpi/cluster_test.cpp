@@ -5,11 +5,11 @@
 #include <random>
 #include <sstream>
 
-#include "clutil/mpi/src/channel.hpp"
-#include "clutil/src/memory/pages.hpp"
 #include "kernels.hpp"
-#include "tests/support/loops.hpp"
-#include "tools/report/trace_reader.hpp"
+#include "memory/pages.hpp"
+#include "mpi/channel.hpp"
+#include "support/loops.hpp"
+#include "trace_report/trace_reader.hpp"
 
 namespace clutil::test {
 namespace {
@@ -20,15 +20,14 @@ constexpr int32_t kCount = 20011;
 
 class ClusterTest : public testing::Test {
  protected:
-  explicit ClusterTest(const RuntimeOptions& options = {.models = false,
-                                                        .patience = Seconds::max()})
+  explicit ClusterTest(const RuntimeOptions& options = {.patience = Seconds::max()})
       : cluster(MPI_COMM_WORLD, options) {}
 
   Kernel Get(const char* name) const { return program.GetKernel(name); }
   Ints OnRoot(const Ints& values) const { return root ? values : Ints(); }
 
   static void ExpectSameOnAll(const std::string& text) {
-    EXPECT_EQ(detail::mpi::Channel(MPI_COMM_WORLD).Broadcast(detail::mpi::Trouble{text}).what,
+    EXPECT_EQ(detail::mpi::Channel(MPI_COMM_WORLD).Broadcast(detail::mpi::RankError{text}).what,
               text);
   }
 
@@ -138,8 +137,36 @@ TEST_F(ClusterTest, ARootWithoutADeviceStillDeals) {
       [&] { ParallelFor(others, Chopped(kCount), kernel, 1, In(OnRoot(Iota(kCount))), InOut(y)); });
   EXPECT_THAT(error, HasSubstr(cluster.size() == 1 ? "no rank can run" : "no error"));
   EXPECT_EQ(y, OnRoot(cluster.size() == 1 ? Ints(kCount) : Iota(kCount)));
-  EXPECT_THAT(ErrorOnAll([&] { ParallelFor(others, kCount, kernel, 1, In(y), InOut(y)); }),
+  EXPECT_THAT(ErrorOnAll([&] {
+                ParallelFor(others, kCount - 1, kernel, 1, In(std::span(y).subspan(root ? 1 : 0)),
+                            InOut(y));
+              }),
               HasSubstr(cluster.size() == 1 ? "no rank can run" : "overlaps argument 1"));
+}
+
+TEST_F(ClusterTest, ArraysNeedNoWrapperAndMayBeGivenTwice) {
+  Ints y = OnRoot(Iota(kCount));
+  const Report report = ParallelFor(cluster, Chopped({kCount, 1}), Get("accumulate"), 2, y, y);
+  for (size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], 3 * i);
+  EXPECT_THAT(report.arrays,
+              ElementsAre(ArrayReport{"x = y", "reads and writes 4 B for each index"}));
+
+  Ints gaps = OnRoot(Ints(size_t{2} * kCount, -1));
+  Ints bins = OnRoot(Ints(4, 1));
+  ParallelFor(cluster, Chopped(kCount), Get("reverse"), y, Out(gaps), kCount);
+  ParallelFor(cluster, Chopped(kCount), Get("count"), y, bins);
+  for (size_t i = 0; i < gaps.size(); ++i)
+    ASSERT_EQ(gaps[i], i % 2 == 0 ? y[kCount - 1 - i / 2] : -1);
+  EXPECT_EQ(std::accumulate(bins.begin(), bins.end(), 0), root ? kCount + 4 : 0);
+}
+
+TEST_F(ClusterTest, RanksThatKnowDifferentFootprintsUseTheWidest) {
+  const Cluster mixed(MPI_COMM_WORLD, {.analyse = root});
+  const Kernel kernel = mixed.runtime().Compile(kernels::kCluster).GetKernel("accumulate");
+  Ints y = OnRoot(Ints(kCount));
+  ParallelFor(mixed, Chopped(kCount), kernel, 1, OnRoot(Iota(kCount)), y);
+  ParallelFor(mixed, Chopped(kCount), kernel, -1, OnRoot(Iota(kCount)), InOut(y).PerIndex(1));
+  EXPECT_THAT(y, Each(0));
 }
 
 TEST_F(ClusterTest, AnEmptyLoopDoesNothing) {
@@ -232,12 +259,12 @@ TEST_F(ClusterTest, EachKindOfDeviceKeepsTheGroupsOfItsVariant) {
 }
 
 TEST_F(ClusterTest, TheCheckComesBeforeAnyRankWrites) {
-  const Cluster checked(MPI_COMM_WORLD, {.check = true});
+  const Cluster checked(MPI_COMM_WORLD, {.check = true, .analyse = false});
   const Kernel kernel = checked.runtime().Compile(kernels::kCluster).GetKernel("neighbours");
   Ints y = OnRoot(Ints(kCount, -1));
   EXPECT_THAT(ErrorOnAll([&] {
-                ParallelFor(checked, Shared(kCount), kernel, In(OnRoot(Iota(kCount))),
-                            In(OnRoot(Iota(7))).Whole(), Out(y), kCount);
+                ParallelFor(checked, Shared(kCount), kernel, In(OnRoot(Iota(kCount))).Halo(0),
+                            In(OnRoot(Iota(7))).Whole(), Out(y).PerIndex(1), kCount);
               }),
               HasSubstr("Halo"));
   EXPECT_THAT(y, Each(-1));
@@ -297,22 +324,25 @@ class FaultyRankTest : public ClusterTest, public testing::WithParamInterface<in
     return device.name.ends_with("bad") == (rank == GetParam());
   }
 
-  FaultyRankTest()
-      : ClusterTest({.predicate = Keeps, .models = false, .patience = Seconds(0.05)}) {}
+  FaultyRankTest() : ClusterTest({.predicate = Keeps, .patience = Seconds(0.05)}) {}
 };
 
 TEST_P(FaultyRankTest, HandsItsWorkBack) {
   Ints y = OnRoot(Ints(kCount));
   std::vector<std::string> failed;
+  int silences = 0;
   for (int loop = 0; loop < 4; ++loop) {
     const Report report = ParallelFor(cluster, Shared(kCount), Get("accumulate"), 1,
                                       In(OnRoot(Ints(kCount, 1))), InOut(y));
     EXPECT_EQ(Total(report, &DeviceReport::items), kCount);
-    for (const Failure& failure : report.failures)
+    for (const Failure& failure : report.failures) {
       failed.push_back(report.devices[failure.device].name);
+      silences += failed.back().ends_with("bad") && failure.what.starts_with("silent") ? 1 : 0;
+    }
   }
   EXPECT_THAT(y, Each(4));
   EXPECT_THAT(failed, testing::Contains(testing::EndsWith("emulated bad")));
+  EXPECT_LE(silences, 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(RootOrOther, FaultyRankTest, testing::Values(0, 2));
@@ -320,7 +350,7 @@ INSTANTIATE_TEST_SUITE_P(RootOrOther, FaultyRankTest, testing::Values(0, 2));
 // On each rank's one device, any launch takes longer than a hung one is waited for.
 TEST(SlowRankTest, OneIsAlwaysWaitedFor) {
   for (const uint64_t count : {uint64_t{64}, uint64_t{128}}) {
-    const Cluster cluster(MPI_COMM_WORLD, {.models = false, .patience = Seconds(0.01)});
+    const Cluster cluster(MPI_COMM_WORLD, {.patience = Seconds(0.01)});
     const Kernel kernel = cluster.runtime().Compile(kernels::kCluster).GetKernel("fixed");
     Ints y(count);
     ParallelFor(cluster, Chopped(count, 64), kernel, Everywhere(Out(y)));

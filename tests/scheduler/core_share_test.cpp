@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "scheduler/src/scheduler.hpp"
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <deque>
 
-#include "scheduler/src/dice.hpp"
-#include "scheduler/src/jobs/arbiter.hpp"
-#include "scheduler/src/jobs/pacer.hpp"
-#include "scheduler/src/jobs/planner.hpp"
+#include "scheduler/jobs/arbiter.hpp"
+#include "scheduler/jobs/pacer.hpp"
+#include "scheduler/jobs/planner.hpp"
+#include "scheduler/rng.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -18,7 +18,7 @@ class ArbiterTest : public testing::Test {
   struct User {
     Account account;
     Seconds chunk;
-    Seat seat{&account};
+    Flow flow{&account};
   };
 
   User& Join(double weight, Seconds chunk, size_t priority = 1) {
@@ -30,20 +30,20 @@ class ArbiterTest : public testing::Test {
     return user;
   }
   void Resume(User& user) {
-    arbiter.Join(user.seat, now);
-    user.seat.places[0].waiting = true;
+    arbiter.Join(user.flow, now);
+    user.flow.places[0].waiting = true;
   }
 
   void Run(Seconds length) {
     for (User& user : users) user.account.used = {};
     for (const Seconds end = now + length; now < end;) {
-      Seat& seat = *arbiter.Due(0, now);
+      Flow& flow = *arbiter.Due(0, now);
       const Seconds chunk =
-          std::ranges::find(users, &seat, [](User& user) { return &user.seat; })->chunk;
-      ++seat.places[0].turns;
-      arbiter.Charge(seat, 0, chunk / 2);  // a poor prediction must not matter
+          std::ranges::find(users, &flow, [](User& user) { return &user.flow; })->chunk;
+      ++flow.places[0].turns;
+      arbiter.Charge(flow, 0, chunk / 2);  // a poor prediction must not matter
       now += chunk;
-      arbiter.Settle(seat, 0, chunk / 2, chunk);
+      arbiter.Settle(flow, 0, chunk / 2, chunk);
     }
   }
 
@@ -66,13 +66,13 @@ TEST_F(ArbiterTest, AnIdleShareGoesToOthersForGoodButAShortGapIsMadeUp) {
   for (const auto& [gap, expected] : {std::pair{Seconds(5), 0.5}, {Seconds(0.04), 0.52}}) {
     User& sleeper = Join(1, 1ms);
     User& other = Join(1, 1ms);
-    arbiter.Leave(sleeper.seat, now);
+    arbiter.Leave(sleeper.flow, now);
     Run(gap);
     EXPECT_GE(other.account.used, gap - 1us);
     Resume(sleeper);
     Run(1s);
     EXPECT_NEAR(sleeper.account.used.count(), expected, 0.003);
-    for (User* user : {&sleeper, &other}) arbiter.Leave(user->seat, now);
+    for (User* user : {&sleeper, &other}) arbiter.Leave(user->flow, now);
   }
 }
 
@@ -89,18 +89,18 @@ TEST_F(ArbiterTest, AHigherPriorityGoesFirstAndStarvesNobody) {
 TEST_F(ArbiterTest, AnUrgentLoopNeedNotWaitForRoom) {
   User& batch = Join(1, 1ms);
   const User& peer = Join(1, 1ms);
-  batch.seat.places[0] = {.turns = 2};
-  EXPECT_FALSE(arbiter.IsNext(peer.seat, 0, now));
-  EXPECT_TRUE(arbiter.IsNext(Join(1, 1ms, 2).seat, 0, now));
+  batch.flow.places[0] = {.turns = 2};
+  EXPECT_FALSE(arbiter.IsNext(peer.flow, 0, now));
+  EXPECT_TRUE(arbiter.IsNext(Join(1, 1ms, 2).flow, 0, now));
 }
 
 TEST_F(ArbiterTest, ChunksAreShortWhileAnUrgentClientIsActive) {
   const User& batch = Join(1, 1ms);
-  const Seconds alone = arbiter.LongestChunk(batch.seat, now);
+  const Seconds alone = arbiter.LongestChunk(batch.flow, now);
   User& urgent = Join(1, 1ms, 2);
-  arbiter.Leave(urgent.seat, now);
-  EXPECT_LE(arbiter.LongestChunk(batch.seat, now + 500ms), alone / 10);
-  EXPECT_EQ(arbiter.LongestChunk(batch.seat, now + 2s), alone);
+  arbiter.Leave(urgent.flow, now);
+  EXPECT_LE(arbiter.LongestChunk(batch.flow, now + 500ms), alone / 10);
+  EXPECT_EQ(arbiter.LongestChunk(batch.flow, now + 2s), alone);
 }
 
 /// A client that submits a job of so much `work` whenever the last has ended, beside others.
@@ -194,15 +194,15 @@ TEST(Planner, SpreadsALoopThatIsAlone) {
 
 TEST(Planner, RandomPlansKeepEveryEdgeAndBookNoDeviceTwice) {
   for (uint64_t seed = 0; seed < 50; ++seed) {
-    Dice dice(seed);
+    Rng rng(seed);
     std::vector<PendingTask> tasks;
     for (size_t i = 0; i < 200; ++i) {
       PendingTask& task =
-          tasks.emplace_back(OnOne(dice.LogBetween(1e-3, 1), dice.LogBetween(1e-3, 1)));
-      task.may_spread = dice.Chance(0.3);
-      task.waited = Seconds(dice.Between(0, 1));
-      if (dice.Chance(0.1)) task.costs.clear();
-      while (i > 0 && dice.Chance(0.6)) task.after.push_back(dice.Below(i));
+          tasks.emplace_back(OnOne(rng.LogBetween(1e-3, 1), rng.LogBetween(1e-3, 1)));
+      task.may_spread = rng.Chance(0.3);
+      task.waited = Seconds(rng.Between(0, 1));
+      if (rng.Chance(0.1)) task.costs.clear();
+      while (i > 0 && rng.Chance(0.6)) task.after.push_back(rng.Below(i));
     }
     const std::vector<Booking> plan = PlanTasks(tasks, 2);
     for (size_t i = 0; i < plan.size(); ++i) {

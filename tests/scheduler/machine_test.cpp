@@ -1,9 +1,9 @@
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
 #include <gmock/gmock.h>
 
-#include "scheduler/src/random_machine.hpp"
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/simulated.hpp"
+#include "simulator/random_machine.hpp"
 
 namespace clutil::detail {
 namespace {

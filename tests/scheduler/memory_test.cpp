@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -51,7 +51,8 @@ TEST(Memory, RecoversFromAnotherMachine) {
 
 TEST(Memory, RetriesADeviceThatWasLeftOutButSeldom) {
   Machine machine{kMillion / 16, {Cpu(2e4), Gpu(2e6)}};
-  Simulation run = After(Cold(machine), machine);
+  Simulation run = Cold(machine);
+  for (int i = 0; i < 12; ++i) run = After(run, machine);  // past its first, early retry
   machine.devices[0].items_per_second = 2e6;
   int runs = 0;
   do {

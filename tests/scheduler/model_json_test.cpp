@@ -1,8 +1,8 @@
-#include "scheduler/src/model_json.hpp"
+#include "scheduler/model_json.hpp"
 
 #include <gmock/gmock.h>
 
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -30,11 +30,11 @@ TEST(ModelJson, ReadsVersionOne) {
   EXPECT_EQ(model.devices[1].kernel, Seconds(1.25e-6));
   EXPECT_EQ(model.devices[1].shape.size(), kCells);
   EXPECT_TRUE(model.devices[1].width_settled);
-  EXPECT_EQ(model.devices[0].tuning.best, (Way{"blocked", {64, 4}}));
-  const Duel& duel = model.devices[0].tuning.duel.value();
-  EXPECT_EQ(duel.challenger.group[0], 16);
-  EXPECT_EQ(duel.last, (Range{128, 192}));
-  EXPECT_THAT(duel.round, testing::ElementsAre(Seconds(0.002)));
+  EXPECT_EQ(model.devices[0].tuning.best, (LaunchConfig{"blocked", {64, 4}}));
+  const Trial& trial = model.devices[0].tuning.trial.value();
+  EXPECT_EQ(trial.challenger.group[0], 16);
+  EXPECT_EQ(trial.last, (Range{128, 192}));
+  EXPECT_THAT(trial.round, testing::ElementsAre(Seconds(0.002)));
 }
 
 TEST(ModelJson, TellsANewerFileFromADamagedOne) {

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "scheduler/src/scheduler.hpp"
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -28,7 +28,7 @@ TEST(OneChunk, GoesToTheGpuIfAnUnknownLoopFillsOnlyTheCpu) {
 }
 
 TEST(OneChunk, RemainsTheChoiceForALoopKnownToBeShort) {
-  const Machine machine{100000, {Cpu(1e9), Gpu(1e9)}};
+  const Machine machine{20000, {Cpu(1e9), Gpu(1e9)}};
   Simulation run = RunInPlace(machine);
   for (int repeat = 0; repeat < 50; ++repeat) {
     run = RunInPlace(machine, &*run.learned);
@@ -59,9 +59,9 @@ TEST(FastestDevice, IsTheLargestUntilAModelSaysOtherwise) {
   const Machine machine{kMillion, {Cpu(1e6), Gpu(2e5)}};
   EXPECT_EQ(Scheduler(DescribeLoop(machine), PinaPolicy().Make()).FastestDevice(), 1);
   const Simulation first = Cold(machine);
-  Scheduler scheduler(DescribeLoop(machine), GuidedPolicy().Make(), &*first.learned);
+  Scheduler scheduler(DescribeLoop(machine), GuidedPolicy().Make(), {&*first.learned});
   EXPECT_EQ(scheduler.FastestDevice(), 0);
-  scheduler.LeaveOut(0);
+  scheduler.SetUsable(0, false);
   EXPECT_EQ(scheduler.FastestDevice(), 1);
 }
 

@@ -1,11 +1,12 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <random>
 
-#include "scheduler/src/pina/balancer.hpp"
-#include "scheduler/src/random_machine.hpp"
-#include "scheduler/src/scheduler.hpp"
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/pina/balancer.hpp"
+#include "scheduler/scheduler.hpp"
+#include "scheduler/simulated.hpp"
+#include "simulator/random_machine.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -43,6 +44,13 @@ TEST(Pina, ComesNearTheOptimumOnTheNamedMachines) {
   EXPECT_GT(std::ranges::min(scores.cold), 0.80);
   EXPECT_GT(Geomean(scores.warm), 0.98);
   EXPECT_GT(std::ranges::min(scores.warm), 0.92);
+}
+
+TEST(Pina, FindsSpecialistsAndIsNotHeldUpByAUselessDeviceInAFirstCall) {
+  for (const std::string name : {"specialists", "stripes", "brief-dud", "brief-ramp"}) {
+    const Machine machine = ReadMachine(ReadTestFile("machines/hard/" + name + ".json"));
+    EXPECT_GT(Efficiency(machine, Cold(machine)), 0.78) << name;
+  }
 }
 
 TEST(Pina, ComesNearTheOptimumButNeverPassesItOnRandomMachines) {
@@ -152,6 +160,36 @@ TEST(Pina, KeepsALoneGpusLaunchesShortAndFew) {
 
 TEST(Pina, CutsAWatchedLoopFinelyEvenOnOneCpu) {
   EXPECT_GE(Simulate({kMillion, {Cpu(1e9)}}, PinaPolicy(), {.watched = true}).chunks.size(), 30);
+}
+
+TEST(Pina, WhileWorkIsFreeSomeDeviceHasAChunkWhateverTheModel) {
+  for (uint64_t seed = 1; seed <= 200; ++seed) {
+    const Machine machine = RandomMachine(seed, Seconds(0.1));
+    LoopModel wrong = Cold(machine).learned.value();
+    std::mt19937_64 random(seed);
+    const auto distort = [&](Seconds& time) {
+      time *= std::exp(std::uniform_real_distribution(-7.0, 7.0)(random));
+    };
+    for (DeviceModel& model : wrong.devices) {
+      for (Seconds* time : {&model.kernel, &model.upload, &model.latency, &model.setup})
+        distort(*time);
+    }
+    std::vector<ChunkRecord> chunks = Simulate(machine, PinaPolicy(), {.prior = &wrong}).chunks;
+    std::ranges::sort(chunks, {}, &ChunkRecord::assigned);
+    for (Seconds busy_until = chunks.front().assigned; const ChunkRecord& chunk : chunks) {
+      ASSERT_LE(chunk.assigned, busy_until) << "seed " << seed;
+      busy_until = std::max(busy_until, chunk.finished);
+    }
+  }
+}
+
+TEST(Pina, ADeviceThatOnlyStalledIsSoonTriedAgain) {
+  const Machine machine{.items = kMillion, .devices = {Cpu(2e7), Gpu(4e7)}};
+  Machine stalled = machine;
+  stalled.devices[1].items_per_second = 1e4;
+  Simulation run = After(Cold(stalled), stalled);
+  for (int call = 0; call < 12; ++call) run = After(run, machine);
+  EXPECT_GT(Efficiency(machine, run), 0.8);
 }
 
 }  // namespace

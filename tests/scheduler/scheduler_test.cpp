@@ -1,4 +1,4 @@
-#include "scheduler/src/scheduler.hpp"
+#include "scheduler/scheduler.hpp"
 
 #include <gmock/gmock.h>
 
@@ -85,7 +85,7 @@ TEST(Scheduler, RefusesAPolicyThatWouldNeverFinish) {
 
 TEST(Scheduler, SaysSoWhenNoDeviceIsLeft) {
   auto scheduler = Following(NextTen);
-  scheduler.LeaveOut(0);
+  scheduler.SetUsable(0, false);
   EXPECT_THAT([&] { scheduler.Assign({}); },
               ThrowsMessage<PolicyError>(HasSubstr("no device is left")));
 }

@@ -5,8 +5,8 @@
 #include <sstream>
 #include <string>
 
-#include "scheduler/src/optimum.hpp"
-#include "scheduler/src/simulator.hpp"
+#include "simulator/optimum.hpp"
+#include "simulator/simulator.hpp"
 
 // Machines to simulate, and questions to ask of the result.
 namespace clutil::detail {

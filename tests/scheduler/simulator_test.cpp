@@ -1,8 +1,8 @@
-#include "scheduler/src/simulator.hpp"
+#include "simulator/simulator.hpp"
 
 #include <gmock/gmock.h>
 
-#include "tests/scheduler/simulated.hpp"
+#include "scheduler/simulated.hpp"
 
 namespace clutil::detail {
 namespace {

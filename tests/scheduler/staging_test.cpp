@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "scheduler/src/dice.hpp"
-#include "scheduler/src/stream/stage_planner.hpp"
+#include "scheduler/rng.hpp"
+#include "scheduler/stream/stage_planner.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -35,8 +35,8 @@ TEST(StagingTest, StatelessWorkFillsTheTimeThatIsLeft) {
 
 TEST(StagingTest, FindsTheBestOfAllPlacements) {
   for (uint64_t seed = 0; seed < 50; ++seed) {
-    Dice dice(seed);
-    const auto cost = [&] { return dice.Between(1, 10); };
+    Rng rng(seed);
+    const auto cost = [&] { return rng.Between(1, 10); };
     std::vector<StageCosts> stages(5);
     for (size_t i = 0; i < 5; ++i) stages[i] = Costs(i < 4, {cost(), cost(), cost()}, cost() / 4);
     Seconds best = Seconds::max();

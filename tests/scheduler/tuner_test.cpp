@@ -1,22 +1,22 @@
-#include "scheduler/src/tuner.hpp"
+#include "scheduler/tuner.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "scheduler/src/bottleneck.hpp"
-#include "scheduler/src/dice.hpp"
-#include "scheduler/src/model_json.hpp"
-#include "scheduler/src/regions.hpp"
+#include "report/bottleneck.hpp"
+#include "scheduler/model_json.hpp"
+#include "scheduler/range_set.hpp"
+#include "scheduler/rng.hpp"
 
 namespace clutil::detail {
 namespace {
 
 constexpr uint64_t kGrain = 64;
 
-/// One device in virtual time. Its ways cost so many times as much as the first.
+/// One device in virtual time. Its configurations cost so many times as much as the first.
 struct Bench {
-  std::vector<std::pair<Way, double>> ways;
+  std::vector<std::pair<LaunchConfig, double>> configs;
   Seconds loop_time{1};
   uint64_t indices = 1 << 22;
   uint64_t chunk = indices;
@@ -24,56 +24,58 @@ struct Bench {
   double copy_saving = 0;  // the share of the elapsed time that copying saves outside the kernel
   bool whole_loops = false;
   std::function<double(double position)> shape = [](double) { return 1.0; };
-  Tuning tuning{ways[0].first};
-  std::vector<Way> compiled{ways[0].first};
+  Tuning tuning{configs[0].first};
+  std::vector<LaunchConfig> compiled{configs[0].first};
   bool first_call = true;
   int timed_legs = 0;
 
-  std::vector<Rival> Rivals(const Way& best) const {
-    std::vector<Rival> rivals;
-    for (const auto& [way, cost] : ways) {
-      if (way != best) rivals.push_back({way, 4 * kGrain, compile > Seconds::zero(), whole_loops});
+  std::vector<Alternative> Rivals(const LaunchConfig& best) const {
+    std::vector<Alternative> alternatives;
+    for (const auto& [config, cost] : configs) {
+      if (config != best)
+        alternatives.push_back({config, 4 * kGrain, compile > Seconds::zero(), whole_loops});
     }
-    return rivals;
+    return alternatives;
   }
 
-  Seconds Run(Tuner& tuner, const Leg& leg) {
+  Seconds Run(Tuner& tuner, const ChunkPart& part) {
     const double cost =
-        std::ranges::find(ways, leg.way, [](auto& pair) { return pair.first; })->second;
+        std::ranges::find(configs, part.config, [](auto& pair) { return pair.first; })->second;
     const auto all = static_cast<double>(indices);
     const Seconds kernel =
-        loop_time * cost * static_cast<double>(leg.indices.size()) / all *
-        shape(static_cast<double>(leg.indices.begin + leg.indices.end) / 2 / all);
-    Seconds elapsed = kernel * (leg.way.copied ? 1 : 1 + copy_saving);
-    if (std::ranges::count(compiled, leg.way) == 0) {
-      compiled.push_back(leg.way);
+        loop_time * cost * static_cast<double>(part.indices.size()) / all *
+        shape(static_cast<double>(part.indices.begin + part.indices.end) / 2 / all);
+    Seconds elapsed = kernel * (part.config.copied ? 1 : 1 + copy_saving);
+    if (std::ranges::count(compiled, part.config) == 0) {
+      compiled.push_back(part.config);
       elapsed += compile;
     }
-    tuner.Ran(leg.indices, kernel);
-    timed_legs += leg.timed ? 1 : 0;
-    if (leg.timed) tuner.EndLeg(elapsed);
+    tuner.Ran(part.indices, kernel);
+    timed_legs += part.timed ? 1 : 0;
+    if (part.timed) tuner.EndPart(elapsed);
     return elapsed;
   }
 
   Seconds Call() {
-    Tuner tuner(tuning, {.indices = {0, indices},
-                         .grain = kGrain,
-                         .first_call = std::exchange(first_call, false),
-                         .has_variants = ways.back().first.variant != ways[0].first.variant,
-                         .rivals = [this](const Way& best) { return Rivals(best); }});
+    Tuner tuner(tuning,
+                {.indices = {0, indices},
+                 .grain = kGrain,
+                 .first_call = std::exchange(first_call, false),
+                 .has_variants = configs.back().first.variant != configs[0].first.variant,
+                 .alternatives = [this](const LaunchConfig& best) { return Rivals(best); }});
     Seconds time{};
     for (uint64_t begin = 0; begin < indices; begin += chunk) {
       const Range all = Front({begin, indices}, chunk);
       for (Range rest = all; !rest.empty();) {
-        const Leg leg = tuner.Next(all, rest);
-        EXPECT_EQ(leg.indices.begin, rest.begin);
-        EXPECT_TRUE(leg.indices.end == rest.end ||
-                    (leg.indices.end < rest.end && leg.indices.end % kGrain == 0));
-        rest.begin = leg.indices.end;
-        time += Run(tuner, leg);
+        const ChunkPart part = tuner.Next(all, rest);
+        EXPECT_EQ(part.indices.begin, rest.begin);
+        EXPECT_TRUE(part.indices.end == rest.end ||
+                    (part.indices.end < rest.end && part.indices.end % kGrain == 0));
+        rest.begin = part.indices.end;
+        time += Run(tuner, part);
       }
     }
-    // By way of the file, as if each call were a process of its own.
+    // By configuration of the file, as if each call were a process of its own.
     tuning = ReadModel(WriteModel({{{.tuning = tuner.tuning()}}})).devices[0].tuning;
     return time;
   }
@@ -85,7 +87,7 @@ struct Bench {
   }
 };
 
-Way Groups(uint32_t size) { return {"a", {size, 1}}; }
+LaunchConfig Groups(uint32_t size) { return {"a", {size, 1}}; }
 
 TEST(Tuner, ALongFirstCallFindsTheFastestVariantAndUsesIt) {
   Bench bench{{{{"a"}, 1}, {{"b"}, 0.5}, {{"c"}, 0.1}}};
@@ -102,7 +104,7 @@ TEST(Tuner, AFirstCallPaysLittleForAFarSlowerVariant) {
 
 TEST(Tuner, AShortFirstCallCompilesNothing) {
   Bench bench{
-      .ways = {{{"a"}, 1}, {{"b"}, 0.1}}, .loop_time = Seconds(0.5), .compile = Seconds(0.3)};
+      .configs = {{{"a"}, 1}, {{"b"}, 0.1}}, .loop_time = Seconds(0.5), .compile = Seconds(0.3)};
   bench.Call();
   EXPECT_EQ(bench.compiled.size(), 1);
   bench.Call();
@@ -111,16 +113,16 @@ TEST(Tuner, AShortFirstCallCompilesNothing) {
 
 TEST(Tuner, ComparesVariantsOverSeveralCallsOrChunks) {
   for (Bench bench :
-       {Bench{.ways = {{{"a"}, 1}, {{"b"}, 0.5}}, .loop_time = Seconds(1e-4), .indices = 1001},
-        Bench{.ways = {{{"a"}, 1}, {{"b"}, 0.5}}, .loop_time = Seconds(0.01), .chunk = 1 << 17},
-        Bench{.ways = {{{"a"}, 1}, {{"b"}, 0.5}}, .whole_loops = true}}) {
+       {Bench{.configs = {{{"a"}, 1}, {{"b"}, 0.5}}, .loop_time = Seconds(1e-4), .indices = 1001},
+        Bench{.configs = {{{"a"}, 1}, {{"b"}, 0.5}}, .loop_time = Seconds(0.01), .chunk = 1 << 17},
+        Bench{.configs = {{{"a"}, 1}, {{"b"}, 0.5}}, .whole_loops = true}}) {
     bench.Calls(9);
     EXPECT_EQ(bench.tuning.best.variant, "b");
   }
 }
 
 TEST(Tuner, GroupsAreTriedForThreePercentOfTheTimeCompilingIncluded) {
-  Bench bench{.ways = {{{"a"}, 1}, {Groups(8), 1.2}, {Groups(64), 2}, {Groups(4096), 1}},
+  Bench bench{.configs = {{{"a"}, 1}, {Groups(8), 1.2}, {Groups(64), 2}, {Groups(4096), 1}},
               .loop_time = Seconds(0.01),
               .compile = Seconds(0.1)};
   Seconds spent{};
@@ -129,11 +131,12 @@ TEST(Tuner, GroupsAreTriedForThreePercentOfTheTimeCompilingIncluded) {
     ASSERT_LE(spent, 1.03 * call * bench.loop_time + Seconds(0.005)) << call;
   }
   EXPECT_EQ(bench.compiled.size(), 4);
-  EXPECT_EQ(bench.tuning.best, Way{"a"});
+  EXPECT_EQ(bench.tuning.best, LaunchConfig{"a"});
 }
 
 TEST(Tuner, AFirstCallTriesNoGroups) {
-  Bench bench{.ways = {{{"a"}, 1}, {Groups(64), 0.5}}, .loop_time = Seconds(100), .chunk = 1 << 16};
+  Bench bench{
+      .configs = {{{"a"}, 1}, {Groups(64), 0.5}}, .loop_time = Seconds(100), .chunk = 1 << 16};
   bench.Call();
   EXPECT_EQ(bench.timed_legs, 0);
   bench.Call();
@@ -154,9 +157,9 @@ TEST(Tuner, ACostThatChangesAlongTheLoopMisleadsNeitherWay) {
 TEST(Tuner, FindsAGainOfAFifthThroughNoiseAndInterruptions) {
   int found = 0;
   for (uint64_t seed = 0; seed < 100; ++seed) {
-    Dice dice(seed);
+    Rng rng(seed);
     Bench bench{{{{"a"}, 1}, {{"b"}, 0.8}}};
-    bench.shape = [&](double) { return dice.Between(0.9, 1.1) * (dice.Chance(0.05) ? 5 : 1); };
+    bench.shape = [&](double) { return rng.Between(0.9, 1.1) * (rng.Chance(0.05) ? 5 : 1); };
     bench.Calls(3);
     found += bench.tuning.best.variant == "b" ? 1 : 0;
   }
@@ -165,7 +168,7 @@ TEST(Tuner, FindsAGainOfAFifthThroughNoiseAndInterruptions) {
 
 TEST(Tuner, CopiesAreJudgedByElapsedTimeAndNotByTheKernels) {
   for (const double saving : {0.0, 1.0}) {
-    Bench bench{.ways = {{{"a"}, 1}, {{"a", {}, true}, 1.1}}, .copy_saving = saving};
+    Bench bench{.configs = {{{"a"}, 1}, {{"a", {}, true}, 1.1}}, .copy_saving = saving};
     bench.Calls(10);
     EXPECT_EQ(bench.tuning.best.copied, saving > 0);
   }
@@ -174,7 +177,7 @@ TEST(Tuner, CopiesAreJudgedByElapsedTimeAndNotByTheKernels) {
 TEST(Tuner, AVerdictStandsForLongAndIsThenTestedAgain) {
   Bench bench{{{{"a"}, 1}, {{"b"}, 2}}};
   bench.Calls(2);
-  bench.ways[1].second = 0.5;
+  bench.configs[1].second = 0.5;
   bench.timed_legs = 0;
   bench.Calls(8);
   EXPECT_EQ(bench.timed_legs, 0);

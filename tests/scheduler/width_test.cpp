@@ -1,4 +1,4 @@
-#include "scheduler/src/pina/width.hpp"
+#include "scheduler/pina/width.hpp"
 
 #include <gmock/gmock.h>
 
@@ -9,7 +9,7 @@ void Compare(Width& width, double true_width, double a, double b, double b_cost 
   width.Tried(a);
   width.Tried(b);
   width.Compare({a, Seconds(std::max(a, true_width))},
-                {b, Seconds(b_cost * std::max(b, true_width))}, 1);
+                {b, Seconds(b_cost * std::max(b, true_width))});
 }
 
 TEST(Width, StaysOpenWhileLargerLaunchesTakeNoLonger) {

@@ -2,8 +2,8 @@
 
 #include <clutil/stream.hpp>
 
-#include "clutil/stream/src/partition.hpp"
-#include "tests/support/loops.hpp"
+#include "stream/partition.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 namespace {

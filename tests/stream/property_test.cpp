@@ -1,7 +1,7 @@
-#include "clutil/stream/src/partition.hpp"
-#include "clutil/stream/src/tally.hpp"
-#include "tests/stream/random_graph.hpp"
-#include "tests/support/loops.hpp"
+#include "stream/batch_counter.hpp"
+#include "stream/partition.hpp"
+#include "stream/random_graph.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 namespace {
@@ -41,10 +41,10 @@ TEST(RandomGraphTest, PartsFitTheChipAndLeaveNoMoreOverAsTheStreamGoesOn) {
     }
     ASSERT_EQ(next_node, network.nodes.size());
 
-    detail::stream::Tally tally(actors, network.tapes.size());
+    detail::stream::BatchCounter counter(actors, network.tapes.size());
     const uint64_t round = network.tapes.front().items;
-    const std::vector<Stretch> early = tally.Next(1000 * round).tapes;
-    const std::vector<Stretch> late = tally.Next(9000 * round).tapes;
+    const std::vector<Stretch> early = counter.Next(1000 * round).tapes;
+    const std::vector<Stretch> late = counter.Next(9000 * round).tapes;
     for (size_t i = 0; i < early.size(); ++i)
       ASSERT_EQ(late[i].end - late[i].kept, early[i].end - early[i].kept);
   }
@@ -61,7 +61,6 @@ TEST_P(RandomStreamTest, GivesTheInterpretersResults) {
                               .batch = GetParam() % 3 == 0 ? 0 : maker.Between(500, 9000),
                               .fuse = GetParam() % 5 != 4};
   const Runtime runtime({.policy = GetParam() % 4 == 0 ? PinaPolicy() : DynamicPolicy(1),
-                         .models = false,
                          .patience = Seconds::max()});
   const Stream<uint32_t> stream(runtime, made.graph, options);
   SCOPED_TRACE(stream.Plan());

@@ -1,12 +1,15 @@
 #include <atomic>
+#include <clocale>
 #include <clutil/stream.hpp>
+#include <cstdio>
 #include <fstream>
 #include <future>
+#include <iostream>
 #include <limits>
 #include <sstream>
 
-#include "tests/support/loops.hpp"
-#include "tools/emulator/counters.hpp"
+#include "emulator/counters.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 namespace {
@@ -36,7 +39,7 @@ class StreamTest : public testing::Test {
     return output;
   }
 
-  Runtime runtime{{.models = false, .patience = Seconds::max()}};
+  Runtime runtime{{.patience = Seconds::max()}};
 };
 
 TEST_F(StreamTest, DropsOrPadsALastPartialWindowAndSaysSo) {
@@ -123,6 +126,85 @@ TEST_F(StreamTest, AMacroNeverTakesAnotherFiltersMeaning) {
       ThrowsMessage<Error>(HasSubstr("'K' macro redefined")));
 }
 
+TEST_F(StreamTest, MacrosWithOrdinaryNamesChangeOnlyTheUsersCode) {
+  std::string macros = "#define float double\n#define int long\n";
+  for (const std::string name :
+       {"first", "lane", "i", "tape0", "min", "barrier", "get_global_id", "uint", "global",
+        "restrict", "always_inline", "atomic_max", "INFINITY"})
+    macros.append("#undef ").append(name).append("\n#define ").append(name).append(" 1\n");
+  const auto scale = Filter<int32_t>("scale", {}, "push(block * count * first * gain * pop());")
+                         .Declare("#define block 2\n" + macros)
+                         .Constant("gain", 1.0F);
+  StreamOptions options;
+  options.build.options = "-Dcount=3 -Dunits=1 -Dbegin=1 -Dend=1 -Dside=1 -Dindex=1 -Dat0=1";
+  const Runtime checking({.check = true});
+  for (const Runtime& on : {runtime, checking}) {
+    EXPECT_THAT(Through({on, Pipeline({scale, Window(), RunningSum()}), options}, Iota(5, 1)),
+                ElementsAre(36, 108));
+  }
+}
+
+TEST_F(StreamTest, PushTakesOneItemWhateverCommasItHas) {
+  std::vector<cl_int2> output(1);
+  Stream<int32_t, cl_int2>(
+      runtime,
+      Filter<int32_t, cl_int2>("pair", {.pop = 2}, "push((int2){peek(0), peek((int2){0, 1}.y)});"))
+      .Run(Ints{3, 4}, output);
+  EXPECT_THAT(output[0].s, ElementsAre(3, 4));
+  EXPECT_THAT([&] { Stream<int32_t>(runtime, Filter<int32_t>("two", {}, "push(pop(), 2);")); },
+              Refuses("too many arguments"));
+}
+
+TEST_F(StreamTest, ADecimalCommaChangesNoConstant) {
+  const Folder folder;
+  const std::string command =
+      "localedef -i de_DE -f ISO-8859-1 " + (folder.path() / "comma").string();
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  if (std::system(command.c_str()) != 0) GTEST_SKIP() << "needs the package `locales`";
+  const Variable locales("LOCPATH", folder.path());
+  ASSERT_NE(std::setlocale(LC_NUMERIC, "comma"), nullptr);
+  const auto scale = Filter<float>("scale", {}, "push(gain * pop() + shift[0]);")
+                         .Constant("gain", 1.5F)
+                         .Constant("shift", std::vector{-0.375F});
+  std::vector<float> output(1);
+  EXPECT_NO_THROW(Stream<float>(runtime, scale).Run(std::vector{2.0F}, output));
+  std::setlocale(LC_NUMERIC, "C");
+  EXPECT_THAT(output, ElementsAre(2.625F));
+}
+
+TEST_F(StreamTest, NoFilterFiresBeyondItsInput) {
+  const auto picky = [](Rates rates) {
+    return Filter<int32_t>("picky", rates, R"(
+        for (int i = 0; i < peeks; ++i) if (peek(i) != 6) printf("no six\n");
+        for (int i = 0; i < pushes; ++i) push(6);)")
+        .Constant("peeks", std::max(rates.pop, rates.peek))
+        .Constant("pushes", rates.push);
+  };
+  const Runtime one({.devices = "0", .patience = Seconds::max()});
+  const Stream<int32_t> stream(one, Pipeline({picky({.push = 2}), picky({.pop = 3, .push = 2}),
+                                              picky({.peek = 3}), picky({}).State("unused", 0)}));
+  const auto printed = [&](const Ints& input) {
+    testing::internal::CaptureStdout();
+    const Ints output = Through(stream, input);
+    std::string text = testing::internal::GetCapturedStdout();
+    EXPECT_THAT(output, Each(6));
+    return text;
+  };
+  for (const size_t count : {0U, 2U, 4U, 5U, 1001U, 1002U, 1003U})
+    EXPECT_EQ(printed(Ints(count, 6)), "") << count;
+  EXPECT_THAT(printed({6, 6, 6, 6, 7}), HasSubstr("no six"));
+}
+
+TEST_F(StreamTest, AFolderOnStandardInputIsAnError) {
+  const Folder folder;
+  const Stream<int32_t> stream(runtime, Twice());
+  ASSERT_NE(std::freopen(folder.path().c_str(), "r", stdin), nullptr);
+  std::ostringstream output;
+  EXPECT_THAT([&] { stream.Run(std::cin, output); }, Refuses("cannot be read"));
+  ASSERT_NE(std::freopen("/dev/null", "r", stdin), nullptr);
+  std::cin.clear();
+}
+
 TEST_F(StreamTest, AConstantMayBeNoNumber) {
   const std::vector table{std::numeric_limits<float>::quiet_NaN(), 1.0F};
   const auto filter =
@@ -188,6 +270,22 @@ TEST_F(StreamTest, AnEndlessSourceIsHeldBackAndCanBeStopped) {
   EXPECT_EQ(output, Iota(500, 1));
 }
 
+TEST_F(StreamTest, ASourceMayWaitForItsOwnResults) {
+  Ints output;
+  std::atomic<size_t> received = 0;
+  size_t sent = 0;
+  const auto source = [&](std::span<int32_t> room) -> size_t {
+    while (received < sent) received.wait(sent - 1);
+    return sent++ < 5 ? Ones(room.first(1)) : 0;
+  };
+  Stream<int32_t>(runtime, RunningSum()).Run(source, [&](std::span<const int32_t> items) {
+    output.insert(output.end(), items.begin(), items.end());
+    received += items.size();
+    received.notify_one();
+  });
+  EXPECT_EQ(output, Iota(5, 1));
+}
+
 TEST_F(StreamTest, WhatWasReadBeforeTheSourceThrewIsDelivered) {
   const Stream<int32_t> stream(runtime, RunningSum(), {.batch = 10});
   Ints output(25);
@@ -202,7 +300,7 @@ TEST_F(StreamTest, WhatWasReadBeforeTheSourceThrewIsDelivered) {
 }
 
 TEST_F(StreamTest, TheCheckFindsFiltersThatBreakTheirRates) {
-  const Runtime checking({.models = false, .check = true});
+  const Runtime checking({.check = true});
   const auto run = [&](const char* body) {
     Through({checking, Pipeline({Twice(), Filter<int32_t>("odd", {}, body)})}, Iota(100));
   };
@@ -216,7 +314,7 @@ using EmulatedStreamTest = StreamTest;
 
 // The check runs every variant, and compares them.
 TEST_F(EmulatedStreamTest, ThePrefetchingVariantAgreesWithTheOthers) {
-  const Runtime checking({.models = false, .check = true, .patience = Seconds::max()});
+  const Runtime checking({.check = true, .patience = Seconds::max()});
   const FilterGraph graph =
       Pipeline({Twice(), SplitJoin(Duplicate(), {Window(), Window()}), Window()});
   const Stream<int32_t> stream(checking, graph, {.batch = 50000});
@@ -227,7 +325,7 @@ TEST_F(EmulatedStreamTest, ThePrefetchingVariantAgreesWithTheOthers) {
 }
 
 TEST_F(EmulatedStreamTest, TapesBetweenStatelessPartsStayOnTheDevice) {
-  const Runtime gpu({.devices = "1", .models = false});
+  const Runtime gpu({.devices = "1"});
   Ints output(8192);
   const StreamReport report =
       Stream<int32_t>(gpu, Pipeline(std::vector(3, Twice())), {.fuse = false})
@@ -241,6 +339,7 @@ TEST_F(EmulatedStreamTest, TapesBetweenStatelessPartsStayOnTheDevice) {
 using FaultyStreamTest = StreamTest;
 
 TEST_F(FaultyStreamTest, StateMovesOnFromADeviceThatFails) {
+  runtime = Runtime({.patience = Seconds(0.05)});
   const Stream<int32_t> stream(runtime, Pipeline({RunningSum(), Twice(), RunningSum()}),
                                {.batch = 50});
   Ints output(2000);

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "emulator/counters.hpp"
 #include "kernels.hpp"
-#include "tests/support/loops.hpp"
-#include "tools/emulator/counters.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 
 /// A driver's only device serves twice, in two contexts.
 inline std::vector<Device> AtLeastTwoDevices() {
-  const Runtime all({.models = false});
+  const Runtime all;
   std::vector<Device> devices(all.devices().begin(), all.devices().end());
   if (devices.size() == 1) devices.emplace_back(devices[0].id());
   return devices;
@@ -29,7 +29,7 @@ class LoopTest : public testing::Test {
   }
 
   // However busy the host is, no chunk is run twice.
-  Runtime runtime{{.adopt = AtLeastTwoDevices(), .models = false, .patience = Seconds::max()}};
+  Runtime runtime{{.adopt = AtLeastTwoDevices(), .patience = Seconds::max()}};
 };
 
 /// For tests that look at what the driver was asked to do.

@@ -8,7 +8,7 @@
 #include <ostream>
 #include <vector>
 
-#include "tests/support/scratch.hpp"
+#include "support/scratch.hpp"
 
 namespace clutil {
 

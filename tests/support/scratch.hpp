@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
 
 namespace clutil::test {
 
@@ -55,6 +55,32 @@ class Variable {
   const char* name_;
   std::optional<std::string> before_;
 };
+
+/// Gives each test a cache of its own, so that it starts with no models but runs with the default
+/// settings. Compiled programs are shared, as building them takes most of the tests' time.
+class FreshModels : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& /*test*/) override {
+    folder_.emplace();
+    if (const char* shared = std::getenv("CLUTIL_CACHE_DIR")) {
+      const std::filesystem::path programs = std::filesystem::absolute(shared) / "programs";
+      std::filesystem::create_directories(programs);
+      std::filesystem::create_directory_symlink(programs, folder_->path() / "programs");
+    }
+    variable_.emplace("CLUTIL_CACHE_DIR", folder_->path());
+  }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override {
+    variable_.reset();
+    folder_.reset();
+  }
+
+  std::optional<Folder> folder_;
+  std::optional<Variable> variable_;
+};
+
+inline const bool kFreshModels = [] {
+  testing::UnitTest::GetInstance()->listeners().Append(new FreshModels);
+  return true;
+}();
 
 /// Matches a callable that throws an `Error` whose message has all these words.
 template <class... Words>

@@ -1,7 +1,8 @@
 add_executable(tools_test emulator_test.cpp report_test.cpp trace_reader_test.cpp tracing_test.cpp
                trials_test.cpp ${PROJECT_SOURCE_DIR}/tools/command/trials.cpp)
 clutil_configure(tools_test)
-target_link_libraries(tools_test PRIVATE clutil_report GTest::gmock_main)
+target_link_libraries(tools_test PRIVATE clutil_trace_report clutil_command_headers clutil_emulator_headers
+                      GTest::gmock_main)
 target_compile_definitions(tools_test PRIVATE CLUTIL_FORMATS="${formats}")
 target_precompile_headers(tools_test PRIVATE <gmock/gmock.h> <clutil/clutil.hpp>)
 

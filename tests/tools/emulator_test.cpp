@@ -1,10 +1,10 @@
 // Plain OpenCL on tests/formats/machine_v1.json. Events report the model's times, which are exact.
 
-#include "devices/src/calls.hpp"
-#include "devices/src/declared_work.hpp"
-#include "scheduler/src/machine.hpp"
-#include "tests/support/loops.hpp"
-#include "tools/emulator/counters.hpp"
+#include "devices/calls.hpp"
+#include "devices/declared_work.hpp"
+#include "emulator/counters.hpp"
+#include "scheduler/machine.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 namespace {

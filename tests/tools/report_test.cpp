@@ -1,8 +1,8 @@
-#include "clutil/src/trace/svg.hpp"
-#include "tests/support/loops.hpp"
-#include "tools/report/advice.hpp"
-#include "tools/report/page.hpp"
-#include "tools/report/summary.hpp"
+#include "report/svg.hpp"
+#include "support/loops.hpp"
+#include "trace_report/advice.hpp"
+#include "trace_report/page.hpp"
+#include "trace_report/summary.hpp"
 
 namespace clutil::test {
 namespace {
@@ -84,6 +84,41 @@ TEST(AdviceTest, ADeviceThatFailedIsNoTailAndExplainsTheOthersWaits) {
   EXPECT_THAT(AdviceOn(trace).at(0), HasSubstr("Tail, 50.0%: The devices may have waited"));
 }
 
+// Five steps of two loops over `Array`s, of which the second has its border here.
+Trace Solver(uint64_t border) {
+  Trace trace = Of("pina", 1, {});
+  for (int call = 0; call < 10; ++call) {
+    const uint64_t cut = call % 2 == 0 ? 500 : border;
+    tools::TracedLoop loop =
+        Of("pina", 4, {Ran(0, {0, cut}, 2, 4), Ran(1, {cut, 1000}, 2, 4)}).loops[0];
+    loop.name = call % 2 == 0 ? "h" : "e";
+    loop.resident = true;
+    loop.chunks[0].upload = {Seconds(1), Seconds(2), Seconds(1)};
+    loop.chunks[0].bytes_up = loop.chunks[0].bytes_down = 100;
+    trace.loops.push_back(loop);
+  }
+  return trace;
+}
+
+TEST(StepsTest, LoopsThatTakeTurnsAreSummedByStep) {
+  const tools::Steps steps = StepsOf(Solver(750)).value();
+  EXPECT_THAT(steps.loops, ElementsAre("h", "e"));
+  EXPECT_EQ(steps.count, 5);
+  EXPECT_EQ(steps.time, Seconds(8));
+  EXPECT_EQ(steps.bytes, 400);
+  EXPECT_THAT(Advise(steps), ElementsAre(HasSubstr("50.0% of the indices change device")));
+  EXPECT_THAT(Advise(StepsOf(Solver(500)).value()), IsEmpty());
+  EXPECT_FALSE(StepsOf(Sample()));
+}
+
+TEST(AdviceTest, AProgramIsNotToldToDoWhatItDoes) {
+  EXPECT_THAT(AdviceOn(Solver(750)), testing::Contains(HasSubstr("change device")));
+  Trace trace = Solver(500);
+  EXPECT_THAT(AdviceOn(trace), Each(AllOf(Not(HasSubstr("in an Array")), Not(HasSubstr("Reuse")))));
+  for (uint64_t id = 0; tools::TracedLoop & loop : trace.loops) loop.runtime = id++;
+  EXPECT_THAT(AdviceOn(trace), testing::Contains(HasSubstr("Reuse the Runtime")));
+}
+
 TEST(ReportTextTest, NamesStayText) {
   Trace trace = Sample();
   trace.loops[0].name = trace.loops[0].devices[0].name = "</script><b>&\x1b[2J@DATA@";
@@ -91,6 +126,15 @@ TEST(ReportTextTest, NamesStayText) {
   EXPECT_THAT(Page("<b>", "", all), AllOf(Not(HasSubstr("<b>")), HasSubstr("[2J@DATA@")));
   EXPECT_THAT(TimelineSvg(trace.loops[0]), HasSubstr("&lt;/script&gt;&lt;b&gt;&amp; [2J"));
   EXPECT_THAT(SummaryText(all), Not(HasSubstr("\x1b")));
+}
+
+TEST(TimelineSvgTest, ReplacesWhatXmlForbids) {
+  Trace trace = Sample();
+  // Then a surrogate, an overlong form, Latin-1, and a character that is cut short.
+  trace.loops[0].name = "é\U0001F600\xEF\xBF\xBF\xEF\xBF\xBE|\xED\xA0\x80|\xC0\xBC|\xE9t\1\xE2\x82";
+  EXPECT_THAT(
+      TimelineSvg(trace.loops[0]),
+      HasSubstr(">é\U0001F600\uFFFD\uFFFD|\uFFFD\uFFFD\uFFFD|\uFFFD\uFFFD|\uFFFDt \uFFFD\uFFFD: "));
 }
 
 TEST(TimelineSvgTest, StaysSmallHoweverManyChunksThereAre) {

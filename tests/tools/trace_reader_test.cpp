@@ -1,9 +1,9 @@
-#include "tools/report/trace_reader.hpp"
+#include "trace_report/trace_reader.hpp"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <sstream>
 
-#include "tests/support/loops.hpp"
+#include "support/loops.hpp"
 
 namespace clutil::test {
 namespace {
@@ -64,6 +64,31 @@ TEST(TraceReaderTest, AnOversizedFileIsRefusedByName) {
   const auto file = folder.Write("huge.json", "");
   std::filesystem::resize_file(file, detail::kMostTraceBytes + 1);
   EXPECT_THAT([&] { tools::ReadTraceFile(file); }, Refuses("huge.json", "larger"));
+}
+
+std::string WithEvent(const std::string& arguments) {
+  return boost::replace_last_copy(SampleText(), "]}",
+                                  R"(,{"ph":"i","args":[)" + arguments + "]}]}");
+}
+
+std::string Repeated(const std::string& value, size_t count) {
+  std::string text = value;
+  while (--count > 0) (text += ',') += value;
+  return text;
+}
+
+TEST(TraceReaderTest, AnEventMayHaveOnlySoManyObjectsAndValues) {
+  EXPECT_EQ(Encode(Decode(WithEvent(Repeated("{}", 99998)))), SampleText());
+  EXPECT_THAT([] { Decode(WithEvent(Repeated("{}", 99999))); },
+              Refuses("event 17", "100000 objects"));
+  EXPECT_THAT([] { Decode(WithEvent(Repeated("0", 2000000))); },
+              Refuses("event 17", "2000000 values"));
+}
+
+TEST(TraceReaderTest, ALongEventIsRefusedBeforeItsEnd) {
+  std::istringstream in(WithEvent('"' + std::string(size_t{17} << 20, 'x') + '"'));
+  EXPECT_THAT([&] { tools::ReadTrace(in); }, Refuses("event 17", "16777216 bytes"));
+  EXPECT_EQ(in.get(), 'x');
 }
 
 TEST(TraceEncoderTest, EventsThatOverlapGetTracksOfTheirOwn) {

@@ -4,17 +4,15 @@
 
 #include <algorithm>
 
-#include "tests/support/loops.hpp"
-#include "tools/report/trace_reader.hpp"
+#include "support/loops.hpp"
+#include "trace_report/trace_reader.hpp"
 
 namespace clutil::test {
 namespace {
 
 class TracingTest : public testing::Test {
  protected:
-  Runtime Traced() const {
-    return Runtime({.models = false, .trace = file, .patience = Seconds::max()});
-  }
+  Runtime Traced() const { return Runtime({.trace = file, .patience = Seconds::max()}); }
   tools::Trace Read() const { return tools::ReadTraceFile(file); }
 
   Folder folder;

@@ -1,4 +1,4 @@
-#include "tools/command/trials.hpp"
+#include "command/trials.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

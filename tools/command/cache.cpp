@@ -3,15 +3,15 @@
 #include <array>
 #include <fstream>
 
-#include "clutil/src/model_store.hpp"
-#include "clutil/src/readable.hpp"
-#include "clutil/src/settings.hpp"
-#include "devices/src/files.hpp"
-#include "devices/src/program_cache.hpp"
-#include "scheduler/src/model_json.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/text/json.hpp"
-#include "tools/text/terminal.hpp"
+#include "api/environment.hpp"
+#include "command/commands.hpp"
+#include "devices/files.hpp"
+#include "devices/program_cache.hpp"
+#include "executor/model_store.hpp"
+#include "report/readable.hpp"
+#include "scheduler/model_json.hpp"
+#include "text/json.hpp"
+#include "text/terminal.hpp"
 
 namespace clutil::tools {
 namespace {

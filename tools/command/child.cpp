@@ -1,4 +1,4 @@
-#include "tools/command/child.hpp"
+#include "command/child.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -13,8 +13,8 @@
 #include <system_error>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/readable.hpp"
-#include "tools/command/commands.hpp"
+#include "command/commands.hpp"
+#include "report/readable.hpp"
 
 namespace clutil::tools {
 namespace {
@@ -25,6 +25,13 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kGlance{50};
 
 std::atomic<bool> interrupted = false;
+
+// As `exec` takes it. It borrows from `command`.
+std::vector<char*> ArgumentVector(std::vector<std::string>& command) {
+  std::vector<char*> arguments(command.size() + 1);
+  for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+  return arguments;
+}
 
 pid_t Spawn(std::vector<std::string>& command, const std::filesystem::path& log) {
   posix_spawn_file_actions_t files;
@@ -63,10 +70,9 @@ void SetVariables(const std::map<std::string, std::string>& variables) {
   for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
 }
 
-std::vector<char*> ArgumentVector(std::vector<std::string>& command) {
-  std::vector<char*> arguments(command.size() + 1);
-  for (size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  return arguments;
+void Become(std::vector<std::string> command) {
+  execvp(command.front().c_str(), ArgumentVector(command).data());
+  throw CannotRun(command.front(), errno);
 }
 
 Ending RunChild(std::vector<std::string> command, const std::filesystem::path& log, Seconds limit) {

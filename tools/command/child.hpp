@@ -14,8 +14,8 @@ namespace clutil::tools {
 /// In this process, and so in the programs that it starts.
 void SetVariables(const std::map<std::string, std::string>& variables);
 
-/// As `exec` takes it. It borrows from `command`.
-std::vector<char*> ArgumentVector(std::vector<std::string>& command);
+/// Replaces this process with a program, which so gets its signals and gives its exit status.
+[[noreturn]] void Become(std::vector<std::string> command);
 
 struct Ending {
   Seconds time{};

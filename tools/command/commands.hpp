@@ -32,6 +32,17 @@ struct ReportOptions {
 };
 void ReportOn(const ReportOptions& options);
 
+struct AnalyseOptions {
+  std::string file;
+  std::string build_options;
+  std::string kernel;
+  std::vector<uint64_t> size;
+  std::vector<uint64_t> group;
+  std::vector<std::string> settings;  ///< Each is NAME=INTEGER.
+  bool json = false;
+};
+void Analyse(const AnalyseOptions& options);
+
 struct TuneOptions {
   std::vector<std::string> command;
   std::vector<std::string> policies;
@@ -51,6 +62,8 @@ void SimulatePolicies(const SimulateOptions& options);
 
 /// Replaces this process with the command.
 [[noreturn]] void Emulate(const std::string& machine, std::vector<std::string> command);
+/// The same, on the virtual device.
+[[noreturn]] void RunOnAllDevices(bool report, std::vector<std::string> command);
 
 void ListCache(bool json);
 /// `kind` is "programs", "models", or empty for both.

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "clutil/src/readable.hpp"
-#include "clutil/src/settings.hpp"
-#include "devices/src/device_info.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/text/json.hpp"
-#include "tools/text/terminal.hpp"
+#include "api/environment.hpp"
+#include "command/commands.hpp"
+#include "devices/device_info.hpp"
+#include "report/readable.hpp"
+#include "text/json.hpp"
+#include "text/terminal.hpp"
 
 namespace clutil::tools {
 

@@ -1,11 +1,11 @@
-#include "tools/command/files.hpp"
+#include "command/files.hpp"
 
 #include <fmt/format.h>
 
 #include <set>
 
 #include "clutil/devices/error.hpp"
-#include "devices/src/files.hpp"
+#include "devices/files.hpp"
 
 namespace clutil::tools {
 namespace {
@@ -31,6 +31,8 @@ fs::path FindMachine(const std::string& name) {
 }  // namespace
 
 fs::path EmulatorPath() { return Installed(CLUTIL_EMULATOR); }
+
+fs::path VirtualDevicePath() { return Installed(CLUTIL_VIRTUAL_DEVICE); }
 
 MachineFile OpenMachine(const std::string& name) {
   const fs::path path = FindMachine(name);

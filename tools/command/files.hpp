@@ -6,12 +6,13 @@
 #include <string>
 #include <string_view>
 
-#include "scheduler/src/machine.hpp"
+#include "scheduler/machine.hpp"
 
 namespace clutil::tools {
 
 /// The OpenCL layer that was installed with the command.
 std::filesystem::path EmulatorPath();
+std::filesystem::path VirtualDevicePath();
 
 struct MachineFile {
   std::filesystem::path path;  ///< Absolute.

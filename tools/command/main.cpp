@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "tools/command/commands.hpp"
+#include "command/commands.hpp"
 
 namespace clutil::tools {
 namespace {
@@ -14,6 +14,8 @@ enum ExitStatus { kSuccess = 0, kFailure = 1, kWrongUsage = 2, kCannotRun = 127 
 
 struct Arguments {
   bool json = false;
+  bool summary = false;
+  AnalyseOptions analyse;
   ProbeOptions probe;
   ReportOptions report;
   TuneOptions tune;
@@ -71,6 +73,11 @@ void AddMachineCommands(CLI::App& app, Arguments& given) {
 }
 
 void AddRunCommands(CLI::App& app, Arguments& given) {
+  CLI::App* const run = AddCommand(app, "run", "Run any OpenCL program on all devices at once",
+                                   "clutil run --report -- python3 simulation.py");
+  run->add_flag("--report", given.summary, "At exit, say what was split, what was not, and why");
+  AddProgram(run, given, [&] { RunOnAllDevices(given.summary, given.command); });
+
   CLI::App* const report =
       AddCommand(app, "report", "Say where a traced run lost its time",
                  "CLUTIL_TRACE=run.json ./my_program && clutil report run.json -o run.html",
@@ -95,6 +102,32 @@ void AddRunCommands(CLI::App& app, Arguments& given) {
   });
 }
 
+void AddAnalyseCommand(CLI::App& app, AnalyseOptions& options) {
+  CLI::App* const analyse =
+      AddCommand(app, "analyse", "Say which part of each array a kernel touches",
+                 "clutil analyse blur.cl --size 1920,1080 --set width=1920,height=1080,radius=2",
+                 &options.json);
+  analyse->add_option("file", options.file, "OpenCL C")->required();
+  analyse->add_option("--options", options.build_options,
+                      "Build options, as in --options=\"-DN=4 -Ilib\"");
+  analyse->add_option("--kernel", options.kernel, "Only the kernel of this name");
+  const auto add_sizes = [&](const char* name, std::vector<uint64_t>& sizes, const char* about) {
+    analyse->add_option(name, sizes, about)
+        ->delimiter(',')
+        ->expected(1, 3)
+        ->allow_extra_args(false)
+        ->check(CLI::Range(int64_t{1}, int64_t{1} << 59));
+  };
+  add_sizes("--size", options.size,
+            "The loop, such as 1920,1080; 256 in each dimension if omitted");
+  add_sizes("--group", options.group, "Its work-groups");
+  analyse
+      ->add_option("--set", options.settings, "Integer parameters, such as n=1000; others are 256")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  analyse->callback([&] { Analyse(options); });
+}
+
 void AddCacheCommands(CLI::App& app, Arguments& given) {
   CLI::App* const cache =
       AddCommand(app, "cache", "List or clear the stored programs and models", "clutil cache list");
@@ -109,17 +142,19 @@ void AddCacheCommands(CLI::App& app, Arguments& given) {
 }
 
 int Main(int argc, char** argv) {
-  CLI::App app("See and tune how clutil shares loops among devices.", "clutil");
+  CLI::App app("Run OpenCL programs on all devices, and see and tune how the work is shared.",
+               "clutil");
   app.set_version_flag("--version", CLUTIL_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Each subcommand has its own --help.\nExample:\n  clutil devices");
   Arguments given;
   AddMachineCommands(app, given);
   AddRunCommands(app, given);
+  AddAnalyseCommand(app, given.analyse);
   AddCacheCommands(app, given);
 
-  const bool runs_program =
-      argc > 1 && (argv[1] == std::string_view("emulate") || argv[1] == std::string_view("tune"));
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  const bool runs_program = first == "emulate" || first == "run" || first == "tune";
   char** const end = argv + argc;
   char** const dashes = runs_program ? std::find(argv, end, std::string_view("--")) : end;
   if (dashes != end) given.command.assign(dashes + 1, end);

@@ -1,11 +1,11 @@
-#include "tools/command/measure.hpp"
+#include "command/measure.hpp"
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 
 #include "clutil/devices/queue.hpp"
-#include "devices/src/event.hpp"
+#include "devices/event.hpp"
 #include "kernels.hpp"
 
 namespace clutil::tools {

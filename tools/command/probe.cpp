@@ -2,20 +2,25 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cmath>
 
-#include "clutil/src/readable.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/command/files.hpp"
-#include "tools/command/measure.hpp"
-#include "tools/text/json.hpp"
-#include "tools/text/terminal.hpp"
+#include "command/commands.hpp"
+#include "command/files.hpp"
+#include "command/measure.hpp"
+#include "report/readable.hpp"
+#include "text/json.hpp"
+#include "text/terminal.hpp"
 
 namespace clutil::tools {
 namespace {
 
 // Further digits would be noise.
-double Rounded(double value) { return std::stod(fmt::format("{:.3g}", value)); }
+double Rounded(double value) {
+  const std::string text = fmt::format("{:.3g}", value);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
 
 Json DeviceJson(const DeviceInfo& device, const Measurements& found) {
   Json json{{"name", device.name},

@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/trace/svg.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/command/files.hpp"
-#include "tools/report/page.hpp"
-#include "tools/report/summary.hpp"
-#include "tools/text/terminal.hpp"
+#include "command/commands.hpp"
+#include "command/files.hpp"
+#include "report/svg.hpp"
+#include "text/terminal.hpp"
+#include "trace_report/page.hpp"
+#include "trace_report/summary.hpp"
 
 namespace clutil::tools {
 namespace {
@@ -37,13 +37,17 @@ void ReportOn(const ReportOptions& options) {
     if (all.empty()) throw Error(fmt::format("\"{}\" has no loop to draw", options.trace));
     WriteResult(options.svg, TimelineSvg(all.front().typical()), options.trace);
   }
+  const std::optional<Steps> steps = StepsOf(trace);
   if (!options.json) {
+    if (steps) fmt::print("{}\n", SummaryText(*steps));
     fmt::print("{}{}", SummaryText(all), trace.cut ? notice + '\n' : "");
     return;
   }
   Json loops = Json::array();
   for (const Series& series : all) loops.push_back(SummaryJson(series));
-  fmt::print("{}", JsonText({{"complete", !trace.cut}, {"loops", loops}}));
+  Json json{{"complete", !trace.cut}, {"loops", loops}};
+  if (steps) json["step"] = SummaryJson(*steps);
+  fmt::print("{}", JsonText(json));
 }
 
 }  // namespace clutil::tools

@@ -4,16 +4,16 @@
 #include <optional>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/readable.hpp"
-#include "scheduler/src/built_in_policies.hpp"
-#include "scheduler/src/optimum.hpp"
-#include "scheduler/src/simulator.hpp"
-#include "scheduler/src/trace.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/command/files.hpp"
-#include "tools/report/losses.hpp"
-#include "tools/text/json.hpp"
-#include "tools/text/terminal.hpp"
+#include "command/commands.hpp"
+#include "command/files.hpp"
+#include "report/readable.hpp"
+#include "report/trace.hpp"
+#include "scheduler/built_in_policies.hpp"
+#include "simulator/optimum.hpp"
+#include "simulator/simulator.hpp"
+#include "text/json.hpp"
+#include "text/terminal.hpp"
+#include "trace_report/losses.hpp"
 
 namespace clutil::tools {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/command/trials.hpp"
+#include "command/trials.hpp"
 
 #include <algorithm>
 #include <cmath>

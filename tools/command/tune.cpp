@@ -7,16 +7,16 @@
 #include <set>
 #include <utility>
 
-#include "clutil/src/readable.hpp"
-#include "clutil/src/settings.hpp"
-#include "devices/src/files.hpp"
-#include "scheduler/src/built_in_policies.hpp"
-#include "tools/command/child.hpp"
-#include "tools/command/commands.hpp"
-#include "tools/command/trials.hpp"
-#include "tools/report/trace_reader.hpp"
-#include "tools/text/json.hpp"
-#include "tools/text/terminal.hpp"
+#include "api/environment.hpp"
+#include "command/child.hpp"
+#include "command/commands.hpp"
+#include "command/trials.hpp"
+#include "devices/files.hpp"
+#include "report/readable.hpp"
+#include "scheduler/built_in_policies.hpp"
+#include "text/json.hpp"
+#include "text/terminal.hpp"
+#include "trace_report/trace_reader.hpp"
 
 namespace clutil::tools {
 namespace {

@@ -1,6 +1,6 @@
 // What transfers cost the modelled device, and the times that events report.
 
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 namespace emulator {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 namespace emulator {
 namespace {
@@ -46,7 +46,7 @@ std::string ExtensionsOf(cl_device_id id) {
   for (std::string word; words >> word;) {
     if (word.find("command_buffer") == std::string::npos) kept.append(word) += ' ';
   }
-  return kept;
+  return kept + clutil::detail::kDeclaredWorkExtension;
 }
 
 cl_int GetDeviceInfo(cl_device_id id, cl_device_info name, size_t capacity, void* value,

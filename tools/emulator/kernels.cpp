@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 namespace emulator {
 namespace {

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 namespace emulator {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <string_view>
 
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 namespace emulator {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/emulator/state.hpp"
+#include "emulator/state.hpp"
 
 #include <algorithm>
 #include <chrono>

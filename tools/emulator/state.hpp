@@ -15,8 +15,8 @@
 #include <tuple>
 #include <utility>
 
-#include "devices/src/declared_work.hpp"
-#include "tools/emulator/timing.hpp"
+#include "devices/declared_work.hpp"
+#include "emulator/timing.hpp"
 
 namespace emulator {
 

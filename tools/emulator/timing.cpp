@@ -1,4 +1,4 @@
-#include "tools/emulator/timing.hpp"
+#include "emulator/timing.hpp"
 
 #include <algorithm>
 #include <cmath>

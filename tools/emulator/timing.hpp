@@ -5,8 +5,8 @@
 #include <random>
 #include <vector>
 
-#include "scheduler/src/machine.hpp"
-#include "tools/emulator/counters.hpp"
+#include "emulator/counters.hpp"
+#include "scheduler/machine.hpp"
 
 namespace emulator {
 

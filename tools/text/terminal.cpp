@@ -1,4 +1,4 @@
-#include "tools/text/terminal.hpp"
+#include "text/terminal.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "clutil/src/readable.hpp"
+#include "report/readable.hpp"
 
 namespace clutil::tools {
 

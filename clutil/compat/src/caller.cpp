@@ -1,14 +1,16 @@
-#include "clutil/compat/src/caller.hpp"
+#include "compat/caller.hpp"
 
-#include <thread>
 #include <utility>
+
+#include "threads/task_queue.hpp"
 
 namespace clutil::compat {
 
 void Caller::ServeDuring(const std::function<void()>& job) {
   std::packaged_task<void()> whole(job);
   std::future<void> result = whole.get_future();
-  const std::jthread thread([&] {
+  detail::TaskQueue other_thread;
+  other_thread.Post([&] {
     whole();
     Post({});
   });

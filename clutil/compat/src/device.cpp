@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <exception>
 
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/station.hpp"
-#include "clutil/compat/src/world.hpp"
+#include "compat/globals.hpp"
+#include "compat/internals.hpp"
+#include "compat/shared_device.hpp"
 
 namespace clUtil {
 
-using clutil::compat::Fetched, clutil::compat::Station, clutil::compat::TheWorld,
+using clutil::compat::Fetched, clutil::compat::SharedDevice, clutil::compat::TheGlobals,
     clutil::compat::Translated;
 
 namespace {
@@ -28,23 +28,23 @@ void Device::FetchDevices() { Fetched(); }
 
 void Device::Finalize() {
   Finish();
-  TheWorld() = {};
+  TheGlobals() = {};
 }
 
 const std::vector<Device>& Device::GetDevices() { return Fetched().devices; }
-Device& Device::GetCurrentDevice() { return Fetched().devices[TheWorld().current]; }
-size_t Device::GetCurrentDeviceNum() { return TheWorld().current; }
-void Device::SetCurrentDevice(size_t number) { TheWorld().current = Existing(number); }
+Device& Device::GetCurrentDevice() { return Fetched().devices[TheGlobals().current]; }
+size_t Device::GetCurrentDeviceNum() { return TheGlobals().current; }
+void Device::SetCurrentDevice(size_t number) { TheGlobals().current = Existing(number); }
 
 void Device::Flush() {
-  for (const Device& device : TheWorld().devices) device.flush();
+  for (const Device& device : TheGlobals().devices) device.flush();
 }
 
 // One device's failure must not leave the others running.
 void Device::Finish() {
   Flush();
   std::exception_ptr failure;
-  for (const Device& device : TheWorld().devices) {
+  for (const Device& device : TheGlobals().devices) {
     try {
       device.finish();
     } catch (const clUtilException&) {
@@ -54,36 +54,36 @@ void Device::Finish() {
   if (failure) std::rethrow_exception(failure);
 }
 
-const DeviceInfo& Device::getDeviceInfo() const { return station_->info(); }
-cl_device_id Device::getDeviceID() const { return station_->device().id(); }
-cl_context Device::getContext() const { return station_->device().context(); }
-size_t Device::getDeviceNumber() const { return station_->number(); }
+const DeviceInfo& Device::getDeviceInfo() const { return shared_->info(); }
+cl_device_id Device::getDeviceID() const { return shared_->device().id(); }
+cl_context Device::getContext() const { return shared_->device().context(); }
+size_t Device::getDeviceNumber() const { return shared_->number(); }
 
 cl_kernel Device::getKernel(const std::string& name) const {
-  return Translated([&] { return station_->KernelNamed(name).kernel.get(); });
+  return Translated([&] { return shared_->KernelNamed(name).kernel.get(); });
 }
 
-size_t Device::getNumCommandQueues() const { return Station::kQueues; }
-size_t Device::getCommandQueueID() const { return station_->current_queue(); }
-cl_command_queue Device::getCommandQueue() const { return station_->queue(); }
+size_t Device::getNumCommandQueues() const { return SharedDevice::kQueues; }
+size_t Device::getCommandQueueID() const { return shared_->current_queue(); }
+cl_command_queue Device::getCommandQueue() const { return shared_->queue(); }
 
 void Device::setCommandQueue(size_t number) const {
-  Translated([&] { station_->UseQueue(number); });
+  Translated([&] { shared_->UseQueue(number); });
 }
 
 void Device::flush() const {
-  Translated([&] { station_->Flush(); });
+  Translated([&] { shared_->Flush(); });
 }
 
 void Device::finish() const {
-  Translated([&] { station_->Finish(); });
+  Translated([&] { shared_->Finish(); });
 }
 
 void Device::addProfilingEvent(cl_event event) const {
   if (event == nullptr) throw clUtilException("addProfilingEvent was given no event");
   Translated([&] {
-    station_->Follow(clutil::Handle<cl_event>::Share(event), clutil::detail::Clock::now(),
-                     "run a command of the program's own");
+    shared_->Follow(clutil::Handle<cl_event>::Share(event), clutil::detail::Clock::now(),
+                    "run a command of the program's own");
   });
 }
 

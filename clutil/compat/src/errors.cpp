@@ -5,7 +5,7 @@
 #include <mutex>
 #include <set>
 
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 const char* clUtilGetErrorCode(cl_int status) {
   static std::mutex mutex;

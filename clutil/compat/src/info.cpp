@@ -1,9 +1,9 @@
-#include "clutil/compat/src/info.hpp"
+#include "compat/info.hpp"
 
 #include <iterator>
 #include <sstream>
 
-#include "devices/src/calls.hpp"
+#include "devices/calls.hpp"
 
 namespace clutil::compat {
 namespace {

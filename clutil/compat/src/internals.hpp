@@ -11,11 +11,11 @@ namespace clutil::compat {
 
 /// The library's way into the interface's types.
 struct Internals {
-  static clUtil::Device DeviceAt(std::shared_ptr<Station> station) {
-    return clUtil::Device(std::move(station));
+  static clUtil::Device DeviceAt(std::shared_ptr<SharedDevice> shared) {
+    return clUtil::Device(std::move(shared));
   }
-  static const std::shared_ptr<Station>& Of(const clUtil::Device& device) {
-    return device.station_;
+  static const std::shared_ptr<SharedDevice>& Of(const clUtil::Device& device) {
+    return device.shared_;
   }
   static Allocation& Of(const clUtil::Memory& memory) { return *memory.allocation_; }
   static const std::string& NameOf(const clUtil::PINAScheduler& scheduler) {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/station.hpp"
-#include "clutil/src/launch/geometry.hpp"
+#include "compat/internals.hpp"
+#include "compat/shared_device.hpp"
+#include "program/geometry.hpp"
+#include "scheduler/rounding.hpp"
 
 void clUtilGrid::Add(cl_long global, cl_long local) {
   if (global < 0 || local < 1) {
@@ -38,7 +39,7 @@ void SetValue(cl_kernel kernel, cl_uint index, const Parameter& parameter, const
 }
 
 void SetMemory(cl_kernel kernel, cl_uint index, const Parameter& parameter, cl_mem memory,
-               const Station& station) {
+               const SharedDevice& shared) {
   using detail::Query;
   const bool image =
       memory != nullptr &&
@@ -47,18 +48,18 @@ void SetMemory(cl_kernel kernel, cl_uint index, const Parameter& parameter, cl_m
     throw Error(image ? "it was given an Image" : "it was given a Buffer");
   }
   if (memory != nullptr &&
-      Query<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != station.device().context()) {
+      Query<cl_context>(clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != shared.device().context()) {
     throw Error(fmt::format("its memory belongs to another device than the current one, {}",
-                            station.number()));
+                            shared.number()));
   }
   detail::Check(clSetKernelArg(kernel, index, sizeof memory, &memory), "pass a memory object");
 }
 
 // Later arguments may have been set on the `cl_kernel` itself, as `local` ones must be. Those of
 // an earlier launch may be gone.
-std::vector<const clUtil::Memory*> SetArguments(const std::string& name, Station& station,
+std::vector<const clUtil::Memory*> SetArguments(const std::string& name, SharedDevice& shared,
                                                 std::span<const Given> arguments) {
-  auto& [kernel, parameters, given_before] = station.KernelNamed(name);
+  auto& [kernel, parameters, given_before] = shared.KernelNamed(name);
   if (arguments.size() > parameters.size() || arguments.size() < given_before) {
     throw Error(fmt::format("kernel {} takes {} arguments, not {}", name, parameters.size(),
                             arguments.size()));
@@ -70,10 +71,10 @@ std::vector<const clUtil::Memory*> SetArguments(const std::string& name, Station
       if (arguments[i].kind == Given::kMemory) {
         objects.push_back(static_cast<const clUtil::Memory*>(arguments[i].data));
         SetMemory(kernel.get(), i, parameters[i],
-                  objects.back() != nullptr ? objects.back()->getMemHandle() : nullptr, station);
+                  objects.back() != nullptr ? objects.back()->getMemHandle() : nullptr, shared);
       } else if (arguments[i].kind == Given::kHandle) {
         SetMemory(kernel.get(), i, parameters[i], *static_cast<const cl_mem*>(arguments[i].data),
-                  station);
+                  shared);
       } else {
         SetValue(kernel.get(), i, parameters[i], arguments[i]);
       }
@@ -90,14 +91,14 @@ std::vector<const clUtil::Memory*> SetArguments(const std::string& name, Station
 
 void EnqueueKernel(const std::string& name, const clUtilGrid& grid,
                    std::initializer_list<Given> arguments) {
-  Station& station = *Internals::Of(clUtil::Device::GetCurrentDevice());
+  SharedDevice& shared = *Internals::Of(clUtil::Device::GetCurrentDevice());
   const std::vector<size_t>& global = std::get<0>(Internals::SizesOf(grid));
   const std::vector<size_t>& local = std::get<1>(Internals::SizesOf(grid));
   Translated([&] {
-    const std::vector<const clUtil::Memory*> objects = SetArguments(name, station, arguments);
+    const std::vector<const clUtil::Memory*> objects = SetArguments(name, shared, arguments);
     if (std::ranges::count(global, 0U) > 0) return;
-    station.Enqueue("run the kernel " + name, objects, [&](cl_command_queue queue, auto... events) {
-      return clEnqueueNDRangeKernel(queue, station.KernelNamed(name).kernel.get(),
+    shared.Enqueue("run the kernel " + name, objects, [&](cl_command_queue queue, auto... events) {
+      return clEnqueueNDRangeKernel(queue, shared.KernelNamed(name).kernel.get(),
                                     static_cast<cl_uint>(global.size()), nullptr, global.data(),
                                     local.data(), events...);
     });

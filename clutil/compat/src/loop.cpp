@@ -2,13 +2,13 @@
 
 #include <typeinfo>
 
-#include "clutil/compat/src/caller.hpp"
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/schedulers.hpp"
-#include "clutil/compat/src/world.hpp"
-#include "clutil/src/executor/execution.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/process.hpp"
+#include "api/internals.hpp"
+#include "compat/caller.hpp"
+#include "compat/globals.hpp"
+#include "compat/internals.hpp"
+#include "compat/schedulers.hpp"
+#include "devices/process.hpp"
+#include "executor/execution.hpp"
 
 namespace clutil::compat {
 namespace {
@@ -39,14 +39,13 @@ class OldStyleWork final : public detail::Work {
     state.divisible = false;
     return {};
   }
-  detail::Stake StakeOf(size_t /*device*/) const override { return {.irreplaceable = true}; }
-  bool RunsOnCaller() const override { return false; }
-  void Reset() override {}
+  detail::DataAtRisk AtRiskOn(size_t /*device*/) const override { return {.irreplaceable = true}; }
+  void Reset(const detail::RangeSet& /*done*/) override {}
 
-  void Submit(detail::Worker& /*worker*/, detail::Ticket ticket) noexcept override {
-    ChunkRecord& chunk = ticket.chunk;
+  void Submit(detail::QueueSet& /*queues*/, detail::ChunkTask task) noexcept override {
+    ChunkRecord& chunk = task.chunk;
     const clUtil::Device& device = devices_[chunk.device];
-    detail::Mishap mishap;
+    detail::ChunkFailure failure;
     try {
       // What was enqueued before the loop is no part of the first chunk's time.
       device.finish();
@@ -56,12 +55,12 @@ class OldStyleWork final : public detail::Work {
         CallBody(chunk);
       });
       device.finish();
-      chunk.kernel = ticket.stopwatch.StageOf({begin, detail::Clock::now()});
-      ticket.claim(chunk.range);
+      chunk.kernel = task.stopwatch.StageOf({begin, detail::Clock::now()});
+      task.claim(chunk.range);
     } catch (...) {
-      mishap.thrown = std::current_exception();
+      failure.thrown = std::current_exception();
     }
-    ticket.done(chunk, std::move(mishap));
+    task.done(chunk, std::move(failure));
   }
 
   /// What a body threw. No body is called after that.
@@ -71,7 +70,7 @@ class OldStyleWork final : public detail::Work {
   void CallBody(const ChunkRecord& chunk) {
     if (thrown_) std::rethrow_exception(thrown_);
     try {
-      TheWorld().current = chunk.device;
+      TheGlobals().current = chunk.device;
       body_(steps_.First(chunk.range), steps_.Last(chunk.range));
     } catch (...) {
       thrown_ = std::current_exception();
@@ -123,11 +122,11 @@ void Run(Steps steps, const Body& body, clUtil::IScheduler& scheduler) {
   if (!settings.name.empty()) {
     const std::string key = detail::KeyOfNamedLoop(settings.name);
     std::vector<std::string> notes;
-    TheWorld().autotuned = runtime->models.Keeps(key) && !runtime->models.Find(key, notes);
+    TheGlobals().autotuned = runtime->models.Keeps(key) && !runtime->models.Find(key, notes);
   }
   OldStyleWork work(body, steps, caller);
   try {
-    detail::RefuseAfterFork();
+    const detail::LibraryCall call;
     detail::Geometry geometry = detail::Geometry::Of(settings);
     geometry.grain = 1;
     const detail::LoopPlan plan{settings, geometry, stopwatch, "ParallelFor"};

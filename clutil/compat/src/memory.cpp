@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/station.hpp"
+#include "compat/internals.hpp"
+#include "compat/shared_device.hpp"
 
 namespace clutil::compat {
 
 /// What the copies of a `clUtil::Memory` share.
 struct Allocation {
-  std::shared_ptr<Station> station{};
+  std::shared_ptr<SharedDevice> shared{};
   Handle<cl_mem> handle{};
   size_t bytes = 0;
   size_t pixel_bytes = 0;
@@ -34,7 +34,7 @@ void CopyBytes(const clUtil::Memory& buffer, std::string_view action, Call call,
                size_t bytes) {
   const Allocation& memory = Internals::Of(buffer);
   bytes = BytesToCopy(memory, host, bytes);
-  memory.station->Enqueue(action, std::array{&buffer}, [&](cl_command_queue queue, auto... events) {
+  memory.shared->Enqueue(action, std::array{&buffer}, [&](cl_command_queue queue, auto... events) {
     return call(queue, memory.handle.get(), CL_FALSE, 0, bytes, host, events...);
   });
 }
@@ -55,11 +55,10 @@ void CopyPixels(const clUtil::Memory& image, std::string_view action, Call call,
     const size_t each = box[0] * box[1] * memory.pixel_bytes;
     box[dimension] = bytes / each;
     if (box[dimension] == 0) continue;
-    memory.station->Enqueue(action, std::array{&image},
-                            [&](cl_command_queue queue, auto... events) {
-                              return call(queue, memory.handle.get(), CL_FALSE, origin.data(),
-                                          box.data(), 0, 0, host, events...);
-                            });
+    memory.shared->Enqueue(action, std::array{&image}, [&](cl_command_queue queue, auto... events) {
+      return call(queue, memory.handle.get(), CL_FALSE, origin.data(), box.data(), 0, 0, host,
+                  events...);
+    });
     origin[dimension] = box[dimension];
     host += box[dimension] * each;
     bytes %= each;
@@ -71,11 +70,11 @@ Allocation MakeImage(const clUtil::Device& device, cl_image_format format, Image
                      size_t pixels) {
   if (pixels == 0) throw clUtilException("an image needs at least one pixel in each dimension");
   return Translated([&] {
-    const std::shared_ptr<Station>& station = Internals::Of(device);
-    const Image image(station->device(), format, extent);
+    const std::shared_ptr<SharedDevice>& shared = Internals::Of(device);
+    const Image image(shared->device(), format, extent);
     const auto pixel = detail::Query<size_t>(clGetImageInfo, image.get(), CL_IMAGE_ELEMENT_SIZE);
     extent[2] = std::max<size_t>(extent[2], 1);
-    return Allocation{station, Handle<cl_mem>::Share(image.get()), pixels * pixel, pixel, extent};
+    return Allocation{shared, Handle<cl_mem>::Share(image.get()), pixels * pixel, pixel, extent};
   });
 }
 
@@ -125,9 +124,9 @@ void Buffer::put(const Buffer& from) const {
   if (&source == &target) return;
   const size_t bytes = std::min(source.bytes, target.bytes);
   Translated([&] {
-    if (source.station == target.station) {
+    if (source.shared == target.shared) {
       const std::array<const Memory*, 2> both{&from, this};
-      target.station->Enqueue("copy a buffer", both, [&](cl_command_queue queue, auto... events) {
+      target.shared->Enqueue("copy a buffer", both, [&](cl_command_queue queue, auto... events) {
         return clEnqueueCopyBuffer(queue, source.handle.get(), target.handle.get(), 0, 0, bytes,
                                    events...);
       });
@@ -135,9 +134,9 @@ void Buffer::put(const Buffer& from) const {
     }
     std::vector<std::byte> passing(bytes);
     from.get(passing.data(), bytes);
-    source.station->Finish();
+    source.shared->Finish();
     put(passing.data(), bytes);
-    target.station->Finish();
+    target.shared->Finish();
   });
 }
 

@@ -2,18 +2,18 @@
 
 #include <fmt/core.h>
 
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/station.hpp"
-#include "clutil/compat/src/world.hpp"
-#include "clutil/src/trace/svg.hpp"
-#include "devices/src/files.hpp"
+#include "compat/globals.hpp"
+#include "compat/internals.hpp"
+#include "compat/shared_device.hpp"
+#include "devices/files.hpp"
+#include "report/svg.hpp"
 
 namespace clutil::compat {
 namespace {
 
-void AddQueues(const Station& station, detail::Clock::time_point since,
+void AddQueues(const SharedDevice& shared, detail::Clock::time_point since,
                detail::TracedLoop& picture) {
-  for (const Profiled& command : station.profile()) {
+  for (const Profiled& command : shared.profile()) {
     if (command.period.end <= since) continue;
     ChunkRecord& chunk = picture.chunks.emplace_back();
     chunk.device = picture.devices.size() + command.queue;
@@ -21,9 +21,9 @@ void AddQueues(const Station& station, detail::Clock::time_point since,
                             command.period.end - since};
     picture.time = std::max(picture.time, (chunk.*command.stage).end);
   }
-  for (size_t queue = 0; queue < Station::kQueues; ++queue) {
+  for (size_t queue = 0; queue < SharedDevice::kQueues; ++queue) {
     picture.devices.push_back(
-        {fmt::format("device {}, queue {}: {}", station.number(), queue, station.info().Name)});
+        {fmt::format("device {}, queue {}: {}", shared.number(), queue, shared.info().Name)});
   }
 }
 
@@ -31,20 +31,20 @@ void AddQueues(const Station& station, detail::Clock::time_point since,
 }  // namespace clutil::compat
 
 void clUtil::Device::StartProfiling() {
-  clutil::compat::World& world = clutil::compat::Fetched();
-  if (!world.profiling_since) world.profiling_since = clutil::detail::Clock::now();
-  for (const Device& device : world.devices) {
-    clutil::compat::Translated([&] { device.station_->StartProfile(); });
+  clutil::compat::Globals& globals = clutil::compat::Fetched();
+  if (!globals.profiling_since) globals.profiling_since = clutil::detail::Clock::now();
+  for (const Device& device : globals.devices) {
+    clutil::compat::Translated([&] { device.shared_->StartProfile(); });
   }
 }
 
 void clUtil::Device::DumpProfilingData() {
-  const clutil::compat::World& world = clutil::compat::TheWorld();
-  if (!world.profiling_since) return;
+  const clutil::compat::Globals& globals = clutil::compat::TheGlobals();
+  if (!globals.profiling_since) return;
   Finish();
   clutil::detail::TracedLoop picture{.name = "Profile"};
-  for (const Device& device : world.devices) {
-    clutil::compat::AddQueues(*device.station_, *world.profiling_since, picture);
+  for (const Device& device : globals.devices) {
+    clutil::compat::AddQueues(*device.shared_, *globals.profiling_since, picture);
   }
   clutil::compat::Translated(
       [&] { clutil::detail::WriteFile("./clUtilProfile.svg", TimelineSvg(picture)); });

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "clutil/compat/src/internals.hpp"
-#include "clutil/compat/src/station.hpp"
-#include "clutil/compat/src/world.hpp"
-#include "clutil/src/in_parallel.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/program/builder.hpp"
-#include "clutil/src/runtime_state.hpp"
+#include "api/internals.hpp"
+#include "compat/globals.hpp"
+#include "compat/internals.hpp"
+#include "compat/shared_device.hpp"
 #include "compat_kernels.hpp"
+#include "executor/runtime_state.hpp"
+#include "program/builder.hpp"
+#include "threads/thread_pool.hpp"
 
 namespace clutil::compat {
 namespace {
@@ -34,7 +34,7 @@ void BuildForAll(std::span<const char* const> files, const char* cache_dir, cons
                               error.what()));
     }
   });
-  for (size_t i = 0; i < built.size(); ++i) Internals::Of(TheWorld().devices[i])->Load(built[i]);
+  for (size_t i = 0; i < built.size(); ++i) Internals::Of(TheGlobals().devices[i])->Load(built[i]);
 }
 
 }  // namespace
@@ -46,5 +46,5 @@ void clUtil::Device::InitializeDevices(const char* const* files, size_t count, c
   if (compat::Fetched().initialized) return;
   if (files == nullptr && count > 0) throw clUtilException("the list of kernel files is null");
   if (count > 0) compat::Translated([&] { compat::BuildForAll({files, count}, cache, options); });
-  compat::TheWorld().initialized = true;
+  compat::TheGlobals().initialized = true;
 }

@@ -1,4 +1,4 @@
-#include "clutil/compat/src/schedulers.hpp"
+#include "compat/schedulers.hpp"
 
 #include <fmt/core.h>
 
@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "clutil/compat/errors.hpp"
-#include "clutil/compat/src/world.hpp"
-#include "scheduler/src/regions.hpp"
+#include "compat/globals.hpp"
+#include "scheduler/rounding.hpp"
 
 double clUtilGetTime() {
   return clutil::Seconds(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -23,7 +23,7 @@ clUtil::PINAScheduler::PINAScheduler(const char* name, size_t /*samples*/)
   if (name_.empty()) throw clUtilException("a PINAScheduler needs a name for its model");
 }
 
-bool clUtil::PINAScheduler::DidAutotune() { return clutil::compat::TheWorld().autotuned; }
+bool clUtil::PINAScheduler::DidAutotune() { return clutil::compat::TheGlobals().autotuned; }
 
 namespace clutil::compat {
 namespace {

@@ -12,14 +12,14 @@
 
 namespace clutil {
 
-/// An array, and which of its elements each index of the loop touches. Elements are what the
-/// kernel's pointer points to. Unless told otherwise, each work-item has one: an index of the split
-/// dimension owns one element, row or plane.
+/// An array, and what is promised of it. The library finds which elements a kernel touches by
+/// itself. `PerIndex`, `PerGroup`, `Mapped` and `Halo` narrow that only where it cannot bound an
+/// index. Elements are what the kernel's pointer points to.
 class Access {
  public:
   explicit Access(detail::ArrayArgument array) : array_(std::move(array)) {}
 
-  /// Each index of the split dimension owns `elements`.
+  /// Each index of the split dimension, such as a row, owns `elements`.
   Access& PerIndex(uint64_t elements) { return Use(Pattern::kPerIndex, elements); }
   /// Each work-group along the split dimension owns `elements`. Needs a fixed group size.
   Access& PerGroup(uint64_t elements) { return Use(Pattern::kPerGroup, elements); }
@@ -34,11 +34,13 @@ class Access {
     array_.map = std::move(elements_of);
     return Use(Pattern::kMapped);
   }
-  /// An input is also read where this many neighbouring indices own it, as far as it reaches.
+  /// It is also read where this many neighbouring indices own it, as far as it reaches. With no
+  /// other promise, each work-item owns one element.
   Access& Halo(uint64_t indices) { return Halo(indices, indices); }
   Access& Halo(uint64_t before, uint64_t after) {
     array_.halo_before = before;
     array_.halo_after = after;
+    if (array_.pattern == Pattern::kNone) array_.pattern = Pattern::kPerItem;
     return *this;
   }
 
@@ -59,32 +61,6 @@ class Access {
 
 namespace detail {
 
-/// Excludes constant elements, and temporaries that would take the results with them.
-template <class R>
-concept WritableArray =
-    ReadableArray<R> && std::constructible_from<std::span<std::remove_const_t<ElementOf<R>>>, R>;
-
-template <class R>
-concept Input = ReadableArray<R> || LibraryArray<R>;
-
-template <class R>
-concept Output = WritableArray<R> || kWritable<R>;
-
-template <class R>
-ArrayArgument DescribeArray(ArrayArgument::Mode mode, R& array) {
-  ArrayArgument described;
-  if constexpr (LibraryArray<R>) {
-    described = array.DescribeArray();
-  } else {
-    using T = std::remove_const_t<ElementOf<R>>;
-    described.type = DataTypeOf<T>();
-    described.data = reinterpret_cast<std::byte*>(const_cast<T*>(std::data(array)));
-    described.bytes = std::size(array) * sizeof(T);
-  }
-  described.mode = mode;
-  return described;
-}
-
 /// An argument with nothing more to be said about it.
 class Described {
  public:
@@ -97,21 +73,19 @@ class Described {
 
 }  // namespace detail
 
-/// The kernel only reads this array: a contiguous range, a `View` or an `Array`.
+/// The loop leaves this array as it is: a contiguous range, a `View` or an `Array`.
 template <detail::Input R>
 Access In(R&& array) {
-  detail::ArrayArgument described = detail::DescribeArray(detail::ArrayArgument::Mode::kIn, array);
-  described.temporary = detail::ReadableArray<R> && !std::ranges::borrowed_range<R>;
-  return Access(std::move(described));
+  return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kIn, std::forward<R>(array)));
 }
 
-/// The kernel writes every element that its indices own, and reads none first.
+/// The kernel writes this array. Whatever it leaves unwritten keeps its value.
 template <detail::Output R>
 Access Out(R&& array) {
   return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kOut, array));
 }
 
-/// The kernel reads and writes this array, or writes only some of it.
+/// The kernel reads and writes this array.
 template <detail::Output R>
 Access InOut(R&& array) {
   return Access(detail::DescribeArray(detail::ArrayArgument::Mode::kInOut, array));

@@ -13,6 +13,11 @@
 namespace clutil {
 namespace detail {
 
+class RecoveryLog;
+
+/// Throws `Error` unless the elements, which may be `kEverything`, are among those of the `Array`.
+Range BytesOfElements(const ArrayArgument& array, Range elements);
+
 /// `Array` without its type.
 class UntypedArray {
  public:
@@ -26,10 +31,12 @@ class UntypedArray {
   UntypedArray(const Runtime& runtime, size_t count, DataType type);
 
   size_t size() const { return state_ ? count_ : 0; }
-  Loan Lend(Range elements, bool write) const;
+  /// With `kOut`, the host must write all of them, and nothing is downloaded.
+  Loan Lend(Range elements, ArrayArgument::Mode mode) const;
   ArrayArgument Describe() const;
 
  private:
+  RecoveryLog* log_;
   std::shared_ptr<ResidentArray> state_;  // null once moved from
   size_t count_;
   DataType type_;
@@ -49,7 +56,8 @@ class HostView : public std::span<T> {
 };
 
 /// An array that stays on the devices between loops. The library tracks which parts are current
-/// where, and moves only what a chunk or the host lacks. It keeps its runtime alive.
+/// where, and moves only what a chunk or the host lacks. What is lost with a device is
+/// worked out again. It keeps its runtime alive.
 template <detail::PlainValue T>
 class Array {
  public:
@@ -65,12 +73,12 @@ class Array {
 
   /// Brings elements home to be read. A loop that would write them meanwhile throws `Error`.
   HostView<const T> Read(Range elements = detail::kEverything) const {
-    return HostView<const T>(array_.Lend(elements, false));
+    return HostView<const T>(array_.Lend(elements, detail::ArrayArgument::Mode::kIn));
   }
   /// Brings elements home to be read and changed, and drops the devices' copies of them. A loop
   /// that would touch them meanwhile throws `Error`.
   HostView<T> Write(Range elements = detail::kEverything) {
-    return HostView<T>(array_.Lend(elements, true));
+    return HostView<T>(array_.Lend(elements, detail::ArrayArgument::Mode::kInOut));
   }
 
   detail::ArrayArgument DescribeArray() const { return array_.Describe(); }

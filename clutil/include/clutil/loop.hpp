@@ -24,7 +24,8 @@ namespace detail {
 struct LoopSettings {
   uint32_t dimensions = 1;
   std::array<uint64_t, 3> size{};
-  uint64_t first = 0;
+  std::array<uint64_t, 3> offset{};
+  uint32_t dropped = 0;  ///< Further dimensions of size 1, which only `get_work_dim` counts.
   std::optional<std::array<uint64_t, 3>> group{};
   std::string name{};
   std::optional<AnyPolicy> policy{};
@@ -32,13 +33,19 @@ struct LoopSettings {
   std::stop_token stop{};
   Seconds deadline = Seconds::max();
   bool repeatable = false;
+  std::optional<size_t> device{};  ///< The only one that may run a kernel.
+  /// If false, a loop that could be cut only with a build for its size is one launch instead.
+  bool may_build = true;
+  bool may_run_ahead = true;
 };
 
 struct Internals;
 
 }  // namespace detail
 
-/// An index space of 1 to 3 dimensions, and how to run it. The last dimension is the one split.
+/// The size of a loop in 1 to 3 dimensions, and how to run it. The last dimension is the one split.
+/// Unless something counts in its indices, a kernel's loop passes over last dimensions of size 1,
+/// and splits another if that moves far less data.
 class Loop {
  public:
   Loop(uint64_t nx) : settings_{1, {nx, 1, 1}} {}  // NOLINT(google-explicit-constructor)
@@ -51,9 +58,14 @@ class Loop {
     settings_.group = {x, y, z};
     return *this;
   }
-  /// Starts the split dimension's global ids at `first`. Group ids still start at 0.
+  /// Starts the last dimension's global ids at `first`. Group ids still start at 0.
   Loop& Offset(uint64_t first) {
-    settings_.first = first;
+    settings_.offset[settings_.dimensions - 1] = first;
+    return *this;
+  }
+  /// The same for every dimension.
+  Loop& Offset(uint64_t x, uint64_t y, uint64_t z = 0) {
+    settings_.offset = {x, y, z};
     return *this;
   }
   /// Names the loop in its report. Loops of one name share what was learned about their speed.

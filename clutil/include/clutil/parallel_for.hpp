@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "clutil/argument.hpp"
@@ -21,10 +22,11 @@ Report RunBody(const Runtime& runtime, const Loop& loop, const std::function<voi
 
 /// Gives the result of one launch of `kernel` over `loop`, using all devices at once. Work-groups
 /// must be independent. A mistake in the arguments throws `Error` before anything runs. However the
-/// call ends, no device touches the arrays afterwards.
+/// call ends, no device touches the caller's memory afterwards.
 template <KernelArgument... Arguments>
-Report ParallelFor(const Loop& loop, const Kernel& kernel, const Arguments&... arguments) {
-  return detail::RunKernel(loop, kernel, detail::DescribeAll(arguments...));
+Report ParallelFor(const Loop& loop, const Kernel& kernel, Arguments&&... arguments) {
+  return detail::RunKernel(loop, kernel,
+                           detail::DescribeAll(std::forward<Arguments>(arguments)...));
 }
 
 /// Calls `body` for chunks that cover `loop` once. Each device runs one chunk at a time, on a

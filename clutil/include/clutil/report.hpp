@@ -25,6 +25,16 @@ struct DeviceReport {
   /// The best variant for it, as far as is known now. Empty unless the kernel is a combined one.
   std::string variant;
   std::string tuning;  ///< What else measurement has changed, in words, such as "groups of 64".
+  /// Those of its items that the call left running on `Array`s, and that `busy` leaves out.
+  uint64_t ahead = 0;
+};
+
+/// What a kernel was found, or promised, to do with an array.
+struct ArrayReport {
+  std::string name;    ///< The parameter's.
+  std::string access;  ///< In words, with the line and a remedy if that costs speed.
+
+  friend bool operator==(const ArrayReport&, const ArrayReport&) = default;
 };
 
 /// A device refused work, failed at it, or was far too late with it.
@@ -46,6 +56,7 @@ struct Report {
   std::vector<Range> unfinished;   ///< The indices that a cancelled loop did not run.
   std::vector<Failure> failures;   ///< In order, and at most 8 for each device.
   std::vector<std::string> notes;  ///< Anything else worth knowing.
+  std::vector<ArrayReport> arrays;
 
   bool cancelled() const { return !unfinished.empty(); }
 };
@@ -59,7 +70,8 @@ class LoopError : public Error {
   LoopError(const Error& error, Report report, std::vector<Range> uncertain)
       : Error(error), report_(std::move(report)), uncertain_(std::move(uncertain)) {}
 
-  /// Its `unfinished` indices took no effect, but for what they may have written to an `Out`.
+  /// Its `unfinished` indices took no effect, but for what they may have written to an array
+  /// that the kernel does not read.
   const Report& report() const noexcept { return report_; }
   /// These indices may have taken effect, or some of it.
   const std::vector<Range>& uncertain() const noexcept { return uncertain_; }

@@ -42,7 +42,7 @@ struct RuntimeOptions {
   std::optional<uint64_t> device_memory_limit{};
   /// The most bytes pinned to stage transfers for each device. At least 1 MiB; without it, 512 MiB.
   std::optional<uint64_t> pinned_memory_limit{};
-  /// `CLUTIL_CHECK`. Tests each launch against the access that its arguments declare. Slow.
+  /// `CLUTIL_CHECK`. Tests each launch against its promises and its footprints. Slow.
   std::optional<bool> check{};
   /// `CLUTIL_TRACE`. The file for a trace of all loops, or a folder for one file per process. An
   /// empty path writes none.
@@ -60,9 +60,18 @@ struct RuntimeOptions {
   /// `CLUTIL_MACHINE`. A file from `clutil probe`, which guides loops that have no model yet. An
   /// empty path reads none.
   std::optional<std::filesystem::path> machine{};
+  /// `CLUTIL_ANALYSE`. If false, no kernel is analysed, and an array without a promise may be
+  /// touched anywhere.
+  std::optional<bool> analyse{};
+  /// `CLUTIL_RECOVER_ARRAYS`. If false, no copies are kept from which to work an `Array` out again,
+  /// and a device that fails may take a part of one with it.
+  std::optional<bool> recover_arrays{};
+  /// `CLUTIL_RUN_AHEAD`. If false, a loop over `Array`s always waits for all its kernels, so that
+  /// it can be timed by itself.
+  std::optional<bool> run_ahead{};
 };
 
-/// Owns the devices, their workers and the caches. Thread-safe; copies share all of it.
+/// Owns the devices, their queues and the caches. Thread-safe; copies share all of it.
 class Runtime {
  public:
   /// Uses every CPU, GPU and accelerator, unless options or the environment say otherwise.
@@ -83,7 +92,7 @@ class Runtime {
   Program Import(cl_program program) const;
   Kernel Import(cl_kernel kernel) const;
 
-  /// One kernel with several bodies. Each device starts with the first that it can run, and keeps
+  /// One kernel with several variants. Each device starts with the first that it can run, and keeps
   /// the one that proves fastest. `CLUTIL_CHECK` lets their floating-point results differ by the
   /// relative `tolerance`. Throws `Error` unless all have the same parameters.
   Kernel Combine(std::string name, const std::vector<Variant>& variants,

@@ -4,16 +4,16 @@
 
 #include <exception>
 
-#include "clutil/jobs/src/board.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/process.hpp"
+#include "api/internals.hpp"
+#include "devices/process.hpp"
+#include "jobs/job_queue.hpp"
 
 namespace clutil {
 namespace detail {
 
 /// Owns all that a job needs, so that none of the user's objects ends on a thread of the library.
 struct JobHandle {
-  Board& board() const { return *client->board; }
+  JobQueue& job_queue() const { return *client->job_queue; }
 
   std::shared_ptr<ClientState> client;
   std::shared_ptr<GraphState> graph;
@@ -65,13 +65,15 @@ void CheckTask(const TaskSpec& task, const RuntimeState& runtime) {
 
 std::unique_ptr<JobHandle> Submit(const std::shared_ptr<ClientState>& client, const Graph& graph,
                                   bool wait) {
-  RefuseAfterFork();
+  const LibraryCall call;
+  RefuseInBody(client->job_queue->runtime());
   auto handle = std::make_unique<JobHandle>();
   handle->client = client;
   handle->graph = JobInternals::Of(graph);
   handle->job = {client.get(), handle->graph->Freeze()};
-  for (const TaskSpec& task : handle->job.graph->tasks) CheckTask(task, client->board->runtime());
-  return client->board->Submit(handle->job, wait) ? std::move(handle) : nullptr;
+  for (const TaskSpec& task : handle->job.graph->tasks)
+    CheckTask(task, client->job_queue->runtime());
+  return client->job_queue->Submit(handle->job, wait) ? std::move(handle) : nullptr;
 }
 
 JobHandle& Held(const std::unique_ptr<JobHandle>& handle) {
@@ -80,24 +82,30 @@ JobHandle& Held(const std::unique_ptr<JobHandle>& handle) {
   return *handle;
 }
 
+bool Await(const JobHandle& handle, Seconds limit) {
+  if (handle.job_queue().Await(handle.job, {})) return true;
+  if (limit > Seconds::zero()) RefuseInBody(handle.job_queue().runtime());
+  return handle.job_queue().Await(handle.job, limit);
+}
+
 const JobState& Ended(const JobHandle& handle) {
-  while (!handle.board().Await(handle.job, Seconds::max())) continue;
-  handle.board().Forget(handle.job);
+  while (!Await(handle, Seconds::max())) continue;
+  handle.job_queue().Forget(handle.job);
   return handle.job;
 }
 
 }  // namespace
 
-ClientState::ClientState(std::shared_ptr<Board> shared, ClientOptions given)
-    : board(std::move(shared)),
+ClientState::ClientState(std::shared_ptr<JobQueue> shared, ClientOptions given)
+    : job_queue(std::move(shared)),
       options(std::move(given)),
       account{options.weight, static_cast<size_t>(options.priority),
               Seconds(options.rate > 0 ? 1 / options.rate : 0)} {
   if (options.rate > 0) pacer.emplace(account.period, options.weight);
-  board->traffic().Open(account);
+  job_queue->sharing().Open(account);
 }
 
-ClientState::~ClientState() { board->traffic().Close(account); }
+ClientState::~ClientState() { job_queue->sharing().Close(account); }
 
 }  // namespace detail
 
@@ -114,13 +122,14 @@ Job& Job::operator=(Job&& other) noexcept {
 
 Job::~Job() {
   if (!handle_ || detail::Forked()) return;
-  if (std::uncaught_exceptions() > handle_->exceptions) handle_->board().Cancel(handle_->job);
-  Ended(*handle_);
+  if (std::uncaught_exceptions() > handle_->exceptions) handle_->job_queue().Cancel(handle_->job);
+  while (!handle_->job_queue().Await(handle_->job, Seconds::max())) continue;
+  handle_->job_queue().Forget(handle_->job);
 }
 
-bool Job::WaitFor(Seconds limit) const { return Held(handle_).board().Await(handle_->job, limit); }
+bool Job::WaitFor(Seconds limit) const { return detail::Await(Held(handle_), limit); }
 
-void Job::Cancel() const { Held(handle_).board().Cancel(handle_->job); }
+void Job::Cancel() const { Held(handle_).job_queue().Cancel(handle_->job); }
 
 Report Job::Get() const {
   const detail::JobState& job = Ended(Held(handle_));
@@ -142,7 +151,7 @@ Report Job::Get(const Task& task) const {
 
 Client::Client(const Runtime& runtime, const ClientOptions& options) {
   detail::RefuseAfterFork();
-  state_ = {new detail::ClientState(detail::Board::Of(detail::Internals::Of(runtime)),
+  state_ = {new detail::ClientState(detail::JobQueue::Of(detail::Internals::Of(runtime)),
                                     detail::Checked(options)),
             detail::DeleteUnlessForked()};
 }
@@ -157,8 +166,8 @@ std::optional<Job> Client::TrySubmit(const Graph& graph) const {
 }
 
 ClientStatus Client::status() const {
-  detail::RefuseAfterFork();
-  return state_->board->StatusOf(*state_);
+  const detail::LibraryCall call;
+  return state_->job_queue->StatusOf(*state_);
 }
 
 }  // namespace clutil

@@ -1,12 +1,12 @@
-#include "clutil/jobs/src/estimates.hpp"
+#include "jobs/estimates.hpp"
 
 #include <algorithm>
 
-#include "clutil/src/executor/execution.hpp"
-#include "clutil/src/memory/array_uses.hpp"
-#include "clutil/src/memory/resident_array.hpp"
-#include "scheduler/src/pina/memory.hpp"
-#include "scheduler/src/pina/sizing.hpp"
+#include "executor/array_uses.hpp"
+#include "executor/execution.hpp"
+#include "memory/resident_array.hpp"
+#include "scheduler/pina/sizing.hpp"
+#include "scheduler/priors.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -24,8 +24,8 @@ bool CanRun(const TaskSpec& task, const RuntimeState& runtime, size_t device) {
   return device < task.launch->devices() && task.launch->FirstTarget(device) != nullptr;
 }
 
-double SizeOf(const WorkerPool& pool) {
-  const DeviceInfo& info = pool.device().info();
+double SizeOf(const DeviceResources& resources) {
+  const DeviceInfo& info = resources.device().info();
   return NominalWidth(
       {.is_cpu = info.type == DeviceType::kCpu, .compute_units = info.compute_units});
 }
@@ -37,11 +37,11 @@ Estimate Estimator::Of(const TaskSpec& task) {
     const auto known = host_times_.find(task.name);
     return {{.host_time = known == host_times_.end() ? kUnknownTask : known->second}};
   }
-  const auto has_home = [&](const SlicedArray& array) { return HasHome(array, runtime_); };
+  const auto has_home = [&](const SlicedArray& array) { return HasOwners(array, runtime_); };
   const bool resident = task.launch && std::ranges::any_of(task.launch->arrays(), has_home);
   const std::string key =
       ModelKey(task.settings, task.launch ? task.launch->kernel().key() : "", resident, runtime_);
-  const size_t devices = runtime_.pools.size();
+  const size_t devices = runtime_.resources.size();
   Estimate estimate{{.costs = std::vector<TaskCost>(devices),
                      .may_spread = !task.one_device && !task.device,
                      .home = resident ? HomeOf(task) : kOnHost},
@@ -58,12 +58,13 @@ Estimate Estimator::Of(const TaskSpec& task) {
 void Estimator::ReadModel(const TaskSpec& task, const std::string& key, bool resident,
                           Estimate& estimate) const {
   LoopState loop;
-  for (const auto& pool : runtime_.pools) loop.devices.push_back({pool->device().info().name});
+  for (const auto& resources : runtime_.resources)
+    loop.devices.push_back({resources->device().info().name});
   std::vector<std::string> notes;
-  const std::shared_ptr<const LoopModel> model = runtime_.models.Find(key, notes);
-  const std::vector<const DeviceModel*> known = MatchDevices(loop, model.get());
   const Geometry geometry = Geometry::Of(task.settings);
-  const auto items = static_cast<double>(geometry.indices().size() * geometry.items_per_index());
+  const std::shared_ptr<const LoopModel> model = runtime_.models.Find(key, notes, geometry.items());
+  const std::vector<const DeviceModel*> known = MatchDevices(loop, model.get());
+  const auto items = static_cast<double>(geometry.items());
   for (size_t device = 0; device < known.size(); ++device) {
     if (!CanRun(task, runtime_, device)) continue;
     const DeviceModel& own = *known[device];
@@ -84,11 +85,12 @@ void Estimator::Guess(const TaskSpec& task, const std::string& key, Estimate& es
       static_cast<size_t>(std::ranges::min_element(costs, {}, &TaskCost::time) - costs.begin());
   const bool any = costs[best].time != Seconds::max();
   const Seconds time = any ? costs[best].time : kUnknownTask;
-  double size = SizeOf(*runtime_.pools[best]);
-  for (const auto& pool : runtime_.pools) size = any ? size : std::max(size, SizeOf(*pool));
+  double size = SizeOf(*runtime_.resources[best]);
+  for (const auto& resources : runtime_.resources)
+    size = any ? size : std::max(size, SizeOf(*resources));
   for (size_t device = 0; device < costs.size(); ++device) {
     if (!estimate.guessed[device]) continue;
-    costs[device].time = time * size / SizeOf(*runtime_.pools[device]);
+    costs[device].time = time * size / SizeOf(*runtime_.resources[device]);
     const bool worth = any && task.one_device && costs[device].time < kLongestTry;
     if (worth && explored_.emplace(key, device).second)
       costs[device].time = std::min(costs[device].time, time / 2);
@@ -97,12 +99,15 @@ void Estimator::Guess(const TaskSpec& task, const std::string& key, Estimate& es
 
 size_t Estimator::HomeOf(const TaskSpec& task) const {
   for (const SlicedArray& array : task.launch->arrays()) {
-    if (!HasHome(array, runtime_) || !array.read()) continue;
-    const std::vector<std::vector<Range>> homes = array.resident()->homes().by_device;
+    if (!HasOwners(array, runtime_) || !array.read()) continue;
+    const std::shared_ptr<const Ownership> last = array.resident()->ownership();
+    if (!last) continue;
+    const std::vector<RangeSet>& ownership = last->by_device;
     const auto used = [](const std::vector<Range>& home) { return !home.empty(); };
-    const auto count = std::ranges::count_if(homes, used);
+    const auto count = std::ranges::count_if(ownership, used);
     if (count > 1) return kOnAllDevices;
-    if (count == 1) return static_cast<size_t>(std::ranges::find_if(homes, used) - homes.begin());
+    if (count == 1)
+      return static_cast<size_t>(std::ranges::find_if(ownership, used) - ownership.begin());
   }
   return kOnHost;
 }

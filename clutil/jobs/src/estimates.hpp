@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "clutil/jobs/src/graph_state.hpp"
-#include "scheduler/src/jobs/planner.hpp"
+#include "jobs/graph_state.hpp"
+#include "scheduler/jobs/planner.hpp"
 
 namespace clutil::detail {
 

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include "clutil/jobs/src/graph_state.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/memory/resident_array.hpp"
-#include "clutil/src/process.hpp"
+#include "api/internals.hpp"
+#include "devices/process.hpp"
+#include "jobs/graph_state.hpp"
+#include "launch/split_dimension.hpp"
+#include "memory/resident_array.hpp"
 
 namespace clutil {
 namespace detail {
@@ -16,8 +17,7 @@ namespace {
 // So many are planned in a few hundredths of a second.
 constexpr size_t kMostTasks = 10000;
 
-void NoteTouch(const ArrayArgument& array, Range bytes, TaskSpec& task) {
-  using Mode = ArrayArgument::Mode;
+void NoteTouch(const ArrayArgument& array, Range bytes, bool reads, bool writes, TaskSpec& task) {
   if (array.temporary) {
     throw Error(fmt::format(
         "task {} is given a temporary array, which would be gone before it runs", task.name));
@@ -25,15 +25,16 @@ void NoteTouch(const ArrayArgument& array, Range bytes, TaskSpec& task) {
   if (array.resident) task.arrays.push_back(array.resident->shared_from_this());
   if (bytes.empty()) return;
   const HostBytes host{array.data, bytes, array.run_bytes, array.pitch_bytes};
-  const bool keeps_some = array.pattern == ArrayArgument::Pattern::kScattered;
-  task.touches.push_back({host.addresses(), array.mode != Mode::kOut || keeps_some,
-                          array.mode != Mode::kIn, array.resident != nullptr});
+  task.touches.push_back({host.addresses(), reads, writes, array.resident != nullptr});
 }
 
 void NoteUses(std::span<const Argument> uses, TaskSpec& task) {
+  using Mode = ArrayArgument::Mode;
   for (const Argument& use : uses) {
     const auto& array = std::get<ArrayArgument>(use);
-    NoteTouch(array, {0, array.bytes}, task);
+    const bool keeps_some = array.pattern == ArrayArgument::Pattern::kScattered;
+    NoteTouch(array, {0, array.bytes}, array.mode != Mode::kOut || keeps_some,
+              array.mode != Mode::kIn, task);
   }
 }
 
@@ -129,19 +130,20 @@ Graph::Graph() : state_(std::make_shared<detail::GraphState>()) {}
 Task Graph::AddKernel(const Loop& loop, const Kernel& kernel, Described arguments,
                       bool one_device) {
   detail::RefuseAfterFork();
-  const detail::LoopSettings& settings = Internals::Of(loop);
+  detail::LoopSettings settings = Internals::Of(loop);
+  DropUnitDimensions(settings, *Internals::Of(kernel), arguments);
   TaskSpec task{settings.name.empty() ? kernel.name() : settings.name, settings,
                 Internals::RuntimeOf(kernel)};
   task.launch = std::make_shared<const detail::Launch>(
       Internals::Of(kernel), detail::Geometry::Of(settings), std::move(arguments), *task.runtime);
-  task.one_device = one_device || task.launch->whole_output() != nullptr;
+  task.one_device = one_device || task.launch->one_device();
   for (const detail::SlicedArray& array : task.launch->arrays())
-    detail::NoteTouch(array.declared(), array.extent(), task);
+    detail::NoteTouch(array.declared(), array.extent(), !array.plan().overwritten, array.written(),
+                      task);
   for (size_t i = 0; i < task.launch->arguments().size(); ++i) {
-    if (const detail::ReductionArgument* sum = task.launch->reduction(i)) {
-      detail::NoteTouch({.mode = detail::ArrayArgument::Mode::kInOut, .data = sum->data},
-                        {0, sum->bytes}, task);
-    }
+    if (const detail::ReductionArgument* sum = task.launch->reduction(i))
+      detail::NoteTouch({.data = sum->data}, {0, sum->bytes}, /*reads=*/true, /*writes=*/true,
+                        task);
   }
   return {state_, detail::Append(std::move(task), *state_)};
 }

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "clutil/jobs/graph.hpp"
-#include "clutil/jobs/src/hazards.hpp"
-#include "clutil/src/launch/launch.hpp"
+#include "jobs/hazards.hpp"
+#include "launch/launch.hpp"
 
 namespace clutil::detail {
 

@@ -1,4 +1,4 @@
-#include "clutil/jobs/src/hazards.hpp"
+#include "jobs/hazards.hpp"
 
 #include <algorithm>
 #include <utility>

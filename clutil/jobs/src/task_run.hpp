@@ -5,10 +5,10 @@
 #include <stop_token>
 #include <vector>
 
-#include "clutil/jobs/src/graph_state.hpp"
-#include "clutil/jobs/src/traffic.hpp"
 #include "clutil/report.hpp"
-#include "scheduler/src/jobs/planner.hpp"
+#include "jobs/device_sharing.hpp"
+#include "jobs/graph_state.hpp"
+#include "scheduler/jobs/planner.hpp"
 
 namespace clutil::detail {
 
@@ -23,7 +23,7 @@ struct TaskOutcome {
   bool sound() const { return started && !error && !report.cancelled(); }
 };
 
-/// One task of one job. The `Board`'s lock guards it.
+/// One task of one job. The `JobQueue`'s lock guards it.
 struct TaskRun {
   enum class Phase : uint8_t { kWaiting, kRunning, kEnded };
 
@@ -39,16 +39,19 @@ struct TaskRun {
   size_t place = kOnAllDevices;
   Seconds order{};       ///< When it is planned to start.
   bool guessed = false;  ///< Its cost there was not known to the plan.
-  std::unique_ptr<Traffic::Pass> pass{};
+  std::unique_ptr<DeviceSharing::Member> member{};
   /// Set before it starts if it is not to run, as a task that it needs has not.
   std::optional<TaskOutcome> outcome{};
 };
 
 /// Runs a task to its end, on the calling thread.
-TaskOutcome Perform(const TaskSpec& task, RuntimeState& runtime, Errand errand) noexcept;
+TaskOutcome Perform(const TaskSpec& task, RuntimeState& runtime, LoopContext context) noexcept;
+/// Throws `Error` on a thread that is in the body of one of this runtime's tasks. It holds a
+/// device, and perhaps arrays, without which another job may never end.
+void RefuseInBody(const RuntimeState& runtime);
 /// The outcome of a task that was cancelled before it started.
 TaskOutcome Unstarted(const TaskSpec& task);
 /// The same because of one that it needs, which is not sound.
-TaskOutcome Forgone(const TaskSpec& task, const TaskRun& needed);
+TaskOutcome Skipped(const TaskSpec& task, const TaskRun& needed);
 
 }  // namespace clutil::detail

@@ -1,9 +1,9 @@
-#include "clutil/mpi/src/channel.hpp"
+#include "mpi/channel.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "clutil/src/executor/stopwatch.hpp"
+#include "threads/stopwatch.hpp"
 
 namespace clutil::detail::mpi {
 namespace {
@@ -30,7 +30,7 @@ bool Ask(int (*question)(int*)) {
 
 }  // namespace
 
-void Shipment::Add(const HostBytes& part, bool incoming, const Start& start) {
+void MessageBatch::Add(const HostBytes& part, bool incoming, const Start& start) {
   if (part.size() == 0) return;
   std::byte* bytes = part.front();
   if (!part.contiguous()) {
@@ -44,7 +44,7 @@ void Shipment::Add(const HostBytes& part, bool incoming, const Start& start) {
   }
 }
 
-bool Shipment::Arrived() {
+bool MessageBatch::Arrived() {
   int arrived = 0;
   MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &arrived, MPI_STATUSES_IGNORE);
   if (arrived == 0) return false;
@@ -91,8 +91,9 @@ void Channel::Poll(const std::function<Activity()>& look) {
       news = now;
       continue;
     }
-    bell_.Await(stopwatch.Moment(now + std::clamp(kSleepShare * (now - news), kShortestSleep,
-                                                  bulk ? kLongestSleepInTransfer : kLongestSleep)));
+    wake_event_.Await(
+        stopwatch.Moment(now + std::clamp(kSleepShare * (now - news), kShortestSleep,
+                                          bulk ? kLongestSleepInTransfer : kLongestSleep)));
   }
 }
 
@@ -106,29 +107,29 @@ void Channel::Complete(const std::function<void(MPI_Request*)>& start) {
   });
 }
 
-void Channel::Send(const HostBytes& part, int peer, Shipment& shipment) const {
-  shipment.Add(part, /*incoming=*/false, [&](void* bytes, int count, MPI_Request* request) {
+void Channel::Send(const HostBytes& part, int peer, MessageBatch& batch) const {
+  batch.Add(part, /*incoming=*/false, [&](void* bytes, int count, MPI_Request* request) {
     MPI_Isend(bytes, count, MPI_BYTE, peer, kDataTag, communicator_, request);
   });
 }
 
-void Channel::Receive(const HostBytes& part, int peer, Shipment& shipment) const {
-  shipment.Add(part, /*incoming=*/true, [&](void* bytes, int count, MPI_Request* request) {
+void Channel::Receive(const HostBytes& part, int peer, MessageBatch& batch) const {
+  batch.Add(part, /*incoming=*/true, [&](void* bytes, int count, MPI_Request* request) {
     MPI_Irecv(bytes, count, MPI_BYTE, peer, kDataTag, communicator_, request);
   });
 }
 
-void Channel::Await(Shipment& shipment) {
-  Poll([&] { return shipment.Arrived() ? Activity::kFinished : Activity::kBulkPending; });
+void Channel::Await(MessageBatch& batch) {
+  Poll([&] { return batch.Arrived() ? Activity::kFinished : Activity::kBulkPending; });
 }
 
 void Channel::Broadcast(const HostBytes& part, int from) {
   if (size_ == 1) return;
-  Shipment shipment;
-  shipment.Add(part, rank_ != from, [&](void* bytes, int count, MPI_Request* request) {
+  MessageBatch batch;
+  batch.Add(part, rank_ != from, [&](void* bytes, int count, MPI_Request* request) {
     MPI_Ibcast(bytes, count, MPI_BYTE, from, communicator_, request);
   });
-  Await(shipment);
+  Await(batch);
 }
 
 Encoded Channel::BroadcastEncoded(Encoded encoded, int from) {
@@ -161,17 +162,17 @@ std::vector<Encoded> Channel::GatherEncoded(const Encoded& encoded) {
 }
 
 void Channel::Together(const std::function<void()>& step) {
-  Trouble trouble;
+  RankError error;
   try {
     step();
   } catch (...) {
-    trouble = Trouble::Current(rank_);
+    error = RankError::Current(rank_);
   }
-  int lowest = trouble.any() ? rank_ : size_;
+  int lowest = error.any() ? rank_ : size_;
   Complete([&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, &lowest, 1, MPI_INT, MPI_MIN, communicator_, request);
   });
-  if (lowest < size_) Broadcast(trouble, lowest).ThrowIfAny();
+  if (lowest < size_) Broadcast(error, lowest).ThrowIfAny();
 }
 
 }  // namespace clutil::detail::mpi

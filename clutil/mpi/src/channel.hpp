@@ -6,14 +6,14 @@
 #include <functional>
 #include <vector>
 
-#include "clutil/mpi/src/messages.hpp"
-#include "clutil/src/executor/bell.hpp"
-#include "clutil/src/launch/host_bytes.hpp"
+#include "launch/host_bytes.hpp"
+#include "mpi/messages.hpp"
+#include "threads/wake_event.hpp"
 
 namespace clutil::detail::mpi {
 
 /// Parts of arrays on their way. A view is packed, and anything long goes in several messages.
-class Shipment {
+class MessageBatch {
  public:
   /// Starts the transfer of so many bytes.
   using Start = std::function<void(void* bytes, int count, MPI_Request* request)>;
@@ -55,11 +55,11 @@ class Channel {
   /// Calls `look` until it is finished, with growing sleeps while nothing happens.
   void Poll(const std::function<Activity()>& look);
   /// Ends such a sleep. For any thread.
-  void Wake() { bell_.Ring(); }
+  void Wake() { wake_event_.Notify(); }
 
-  void Send(const HostBytes& part, int peer, Shipment& shipment) const;
-  void Receive(const HostBytes& part, int peer, Shipment& shipment) const;
-  void Await(Shipment& shipment);
+  void Send(const HostBytes& part, int peer, MessageBatch& batch) const;
+  void Receive(const HostBytes& part, int peer, MessageBatch& batch) const;
+  void Await(MessageBatch& batch);
 
   // All ranks call these.
   void Broadcast(const HostBytes& part, int from = kRoot);
@@ -86,7 +86,7 @@ class Channel {
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
-  Bell bell_;
+  WakeEvent wake_event_;
 };
 
 inline constexpr int kNoteTag = 1;

@@ -5,11 +5,12 @@
 #include <array>
 #include <map>
 
-#include "clutil/mpi/src/allotment.hpp"
-#include "clutil/mpi/src/cluster_state.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/process.hpp"
-#include "clutil/src/runtime_state.hpp"
+#include "api/environment.hpp"
+#include "api/internals.hpp"
+#include "devices/process.hpp"
+#include "executor/runtime_state.hpp"
+#include "mpi/allotment.hpp"
+#include "mpi/cluster_state.hpp"
 
 namespace clutil {
 namespace detail::mpi {
@@ -34,26 +35,23 @@ std::vector<uint32_t> AllowedCores() {
 }
 
 /// The devices that a selection names on this host, and what other ranks know them as.
-struct Wishes {
+struct SelectedDevices {
   std::vector<DeviceInfo> devices;
-  Holdings holdings;
+  HostResources resources;
   std::string why_none = "the other ranks of its host have its devices and cores";
 };
 
 // That a selection matches nothing is no error on one host of several.
-Wishes FindWishes(const Selection& selection) {
-  Wishes wishes;
+SelectedDevices FindWishes(const Selection& selection) {
+  SelectedDevices wishes;
   try {
     const std::vector<Candidate> candidates = DiscoverDevices();
     const std::vector<std::string> reasons = Select(candidates, selection);
-    std::map<std::string, int> namesakes;
+    const std::vector<std::string> names = NamesOnHost(candidates);
     for (size_t i = 0; i < candidates.size(); ++i) {
-      const auto& [info, identities, defect] = candidates[i];
-      const std::string name = fmt::format("{} {}", info.name, namesakes[info.name]++);
       if (!reasons[i].empty()) continue;
-      wishes.devices.push_back(info);
-      wishes.holdings.devices.push_back(
-          {identities.empty() ? name : identities[0], CanDivide(info)});
+      wishes.devices.push_back(candidates[i].info);
+      wishes.resources.devices.push_back({names[i], CanDivide(candidates[i].info)});
     }
   } catch (const Error& error) {
     wishes.why_none = error.what();
@@ -61,11 +59,11 @@ Wishes FindWishes(const Selection& selection) {
   return wishes;
 }
 
-std::vector<DeviceInfo> Granted(const Wishes& wishes, const Holdings& given) {
+std::vector<DeviceInfo> Granted(const SelectedDevices& wishes, const HostResources& given) {
   std::vector<DeviceInfo> devices;
   for (size_t i = 0; i < wishes.devices.size(); ++i) {
-    const std::string& identity = wishes.holdings.devices[i].identity;
-    if (std::ranges::count(given.devices, identity, &Holdings::Device::identity) > 0)
+    const std::string& identity = wishes.resources.devices[i].identity;
+    if (std::ranges::count(given.devices, identity, &HostResources::Device::identity) > 0)
       devices.push_back(wishes.devices[i]);
   }
   return devices;
@@ -76,16 +74,16 @@ std::vector<DeviceInfo> Granted(const Wishes& wishes, const Holdings& given) {
 ClusterState::ClusterState(MPI_Comm communicator, const RuntimeOptions& options)
     : channel(communicator), host(HostName()) {
   Settings settings;
-  Wishes wishes;
+  SelectedDevices wishes;
   channel.Together([&] {
     RefuseAfterFork();
     settings = ReadSettings(options);
     if (options.adopt.empty()) wishes = FindWishes(settings.selection);
   });
-  wishes.holdings.host = host;
-  wishes.holdings.cores = AllowedCores();
-  const std::vector<Holdings> all = channel.Broadcast(Allot(channel.Gather(wishes.holdings)));
-  const Holdings& given = all[static_cast<size_t>(channel.rank())];
+  wishes.resources.host = host;
+  wishes.resources.cores = AllowedCores();
+  const std::vector<HostResources> all = channel.Broadcast(Allot(channel.Gather(wishes.resources)));
+  const HostResources& given = all[static_cast<size_t>(channel.rank())];
 
   why_no_device = wishes.why_none;
   settings.in_cluster = true;

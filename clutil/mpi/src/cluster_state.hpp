@@ -4,8 +4,8 @@
 #include <string>
 
 #include "clutil/mpi.hpp"
-#include "clutil/mpi/src/channel.hpp"
-#include "clutil/src/executor/task_thread.hpp"
+#include "mpi/channel.hpp"
+#include "threads/task_queue.hpp"
 
 namespace clutil::detail::mpi {
 
@@ -17,7 +17,7 @@ struct ClusterState {
   std::string host;
   std::optional<Runtime> runtime;
   std::string why_no_device;  ///< If it has none.
-  TaskThread executor;        ///< Runs this rank's part of a loop while the caller attends to MPI.
+  TaskQueue executor;         ///< Runs this rank's part of a loop while the caller attends to MPI.
 };
 
 }  // namespace clutil::detail::mpi

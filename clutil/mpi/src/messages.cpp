@@ -1,4 +1,4 @@
-#include "clutil/mpi/src/messages.hpp"
+#include "mpi/messages.hpp"
 
 #include <fmt/core.h>
 
@@ -23,19 +23,36 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChunkRecord, device, range, compute_units, pr
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceReport, name, items, chunks, busy, bytes_up, bytes_down,
                                    left_out, bound, variant, tuning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, device, indices, status, what)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArrayReport, name, access)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, name, policy, seconds, devices, unfinished, failures,
-                                   notes)
+                                   notes, arrays)
+
+namespace detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AtomicOp, kind, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessPattern::Staircase, rise, slope, period, early, late)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessPattern, loop, unit, positions, stride, staircase, low,
+                                   high, bounds, run, pitch, phase, anywhere)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArrayFootprint, reads, writes, overwritten, alignment, reduction,
+                                   why_reads_anywhere, why_writes_anywhere, possible_write,
+                                   certain_write, synchronisation, certain_overrun, overrun_byte)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelFootprint, arguments, why_unknown, effect, program_state)
+
+}  // namespace detail
 
 namespace detail::mpi {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trouble, what, status)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Holdings::Device, identity, shared)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Holdings, host, devices, cores)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Terms, clauses, sizes, values, deadline, traced, checked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, trouble, left_out, host, devices, only_cpus,
-                                   compute_units, grain, group_limit, group, extents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Accord, trouble, grain, group_limit, extents)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, report, uncertain, trouble, loop_error, cancelled,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankError, what, status)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostResources::Device, identity, shared)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostResources, host, devices, cores)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoopDescription, clauses, sizes, values, aliases, dropped,
+                                   deadline, traced, checked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Route, extent, writes, whole, merged, reduction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Layout, footprint, grain, routes, one_rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Offer, error, left_out, host, devices, only_cpus, stuck,
+                                   compute_units, grain, group_limit, group, layout)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Agreement, error, grain, group_limit, layout, layouts_differ)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, report, uncertain, error, loop_error, cancelled,
                                    contributes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Slice, argument, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, kind, range, part, time, slices, chunks, outcome)
@@ -57,18 +74,18 @@ Message Decode(std::span<const uint8_t> encoded) {
   template Encoded Encode(const Message&); \
   template Message Decode(std::span<const uint8_t>)
 // NOLINTEND(bugprone-macro-parentheses)
-CLUTIL_MESSAGE(Trouble);
-CLUTIL_MESSAGE(Holdings);
-CLUTIL_MESSAGE(std::vector<Holdings>);
-CLUTIL_MESSAGE(Terms);
+CLUTIL_MESSAGE(RankError);
+CLUTIL_MESSAGE(HostResources);
+CLUTIL_MESSAGE(std::vector<HostResources>);
+CLUTIL_MESSAGE(LoopDescription);
 CLUTIL_MESSAGE(Offer);
-CLUTIL_MESSAGE(Accord);
+CLUTIL_MESSAGE(Agreement);
 CLUTIL_MESSAGE(Outcome);
 CLUTIL_MESSAGE(Note);
 
-Trouble Trouble::Current(int rank) {
+RankError RankError::Current(int rank) {
   const auto of = [&](const char* what, cl_int status) {
-    return Trouble{fmt::format("rank {}: {}", rank, what), status};
+    return RankError{fmt::format("rank {}: {}", rank, what), status};
   };
   try {
     throw;
@@ -81,7 +98,7 @@ Trouble Trouble::Current(int rank) {
   }
 }
 
-void Trouble::ThrowIfAny() const {
+void RankError::ThrowIfAny() const {
   if (any()) throw Error(what, status);
 }
 

@@ -10,24 +10,25 @@
 #include <vector>
 
 #include "clutil/report.hpp"
+#include "footprint/footprint.hpp"
 
 namespace clutil::detail::mpi {
 
 inline constexpr int kRoot = 0;
 
 /// An error on its way to all ranks.
-struct Trouble {
+struct RankError {
   std::string what{};  ///< Empty if there is none.
   cl_int status = CL_SUCCESS;
 
   /// The exception being handled, as that rank's.
-  static Trouble Current(int rank);
+  static RankError Current(int rank);
   bool any() const { return !what.empty(); }
   void ThrowIfAny() const;
 };
 
 /// What a rank could use of its host, and then what it may.
-struct Holdings {
+struct HostResources {
   struct Device {
     std::string identity;  ///< The same on all ranks of a host that see this hardware.
     bool shared = false;   ///< A CPU of which each rank can use some cores.
@@ -39,43 +40,65 @@ struct Holdings {
 };
 
 /// A loop as the root was given it.
-struct Terms {
+struct LoopDescription {
   std::vector<std::string> clauses;  ///< In words. All ranks must have the same.
   std::vector<uint64_t> sizes;       ///< By argument: the bytes of an array.
   std::vector<std::string> values;   ///< By argument: those of a value.
+  std::vector<size_t> aliases;       ///< By argument: the first that is the same array.
+  uint32_t dropped = 0;              ///< As in `LoopSettings`.
   Seconds deadline{};
   bool traced = false;
   bool checked = false;
 };
 
+/// How an argument travels between ranks. Of several that are one array, only one does.
+struct Route {
+  Range extent{};  ///< The bytes that the loop may touch,
+  Range writes{};  ///< and write.
+  bool whole = false;
+  bool merged = false;
+  AtomicOp reduction{};  ///< As in `ArrayPlan`.
+};
+
+/// What a rank's launch has made of the arrays. Ranks with one footprint and grain agree on the
+/// rest.
+struct Layout {
+  KernelFootprint footprint{};
+  uint64_t grain = 1;
+  std::vector<Route> routes{};  ///< By argument.
+  bool one_rank = false;
+};
+
 /// What a rank can do for a loop.
 struct Offer {
-  Trouble trouble{};
+  RankError error{};
   std::string left_out{};  ///< Why it takes no work, if so.
   std::string host{};
   std::vector<std::string> devices{};
   bool only_cpus = true;
+  bool stuck = false;  ///< None of its devices has finished what an earlier loop gave up.
   uint32_t compute_units = 0;
   uint64_t grain = 1;
   uint64_t group_limit = UINT64_MAX;  ///< The least of the groups that it chose itself.
   std::array<uint64_t, 3> group{};    ///< That `PerGroup` counts; zeros if no argument is.
-  std::vector<Range> extents{};       ///< By argument: the bytes that the loop touches.
+  Layout layout{};
 };
 
 /// What the root makes of all offers.
-struct Accord {
-  Trouble trouble{};
+struct Agreement {
+  RankError error{};
   uint64_t grain = 1;
   uint64_t group_limit = UINT64_MAX;  ///< Less only if ranks chose different groups.
-  std::vector<Range> extents{};
+  Layout layout{};
+  bool layouts_differ = false;  ///< Then `layout` has only a footprint and a grain that suit all.
 };
 
 /// How a loop has ended, on one rank or on all.
 struct Outcome {
   Report report{};
   std::vector<Range> uncertain{};
-  Trouble trouble{};
-  bool loop_error = false;  ///< The trouble is a `LoopError` with that report.
+  RankError error{};
+  bool loop_error = false;  ///< The error is a `LoopError` with that report.
   bool cancelled = false;
   /// One rank has reductions and whole outputs to hand in.
   bool contributes = false;

@@ -1,4 +1,4 @@
-#include "clutil/stream/src/compiled_stream.hpp"
+#include "stream/compiled_stream.hpp"
 
 #include <fmt/core.h>
 
@@ -7,11 +7,12 @@
 #include <cstring>
 #include <utility>
 
-#include "clutil/src/forms.hpp"
-#include "clutil/src/internals.hpp"
-#include "clutil/src/readable.hpp"
-#include "clutil/stream/src/generator.hpp"
-#include "devices/src/declared_work.hpp"
+#include "api/internals.hpp"
+#include "api/run_loop.hpp"
+#include "devices/declared_work.hpp"
+#include "report/readable.hpp"
+#include "scheduler/rounding.hpp"
+#include "stream/generator.hpp"
 
 namespace clutil::detail::stream {
 namespace {
@@ -101,15 +102,16 @@ struct Blocks {
 };
 
 std::vector<Argument> TapeArguments(const Actor& actor, Range firings, Blocks blocks,
-                                    const Batch& batch, std::span<const Reel> reels,
+                                    const Batch& batch, std::span<const TapeBuffer> tape_buffers,
                                     std::vector<Argument>& starts) {
   using Mode = ArrayArgument::Mode;
   std::vector<Argument> arguments;
   for (const Mode mode : {Mode::kIn, Mode::kOut}) {
     for (const Port& port : mode == Mode::kIn ? actor.inputs : actor.outputs) {
       const uint64_t at = firings.begin * port.rate - batch.tapes[port.tape].begin;
-      ArrayArgument array = reels[port.tape].Describe();
+      ArrayArgument array = tape_buffers[port.tape].Describe();
       array.mode = mode;
+      array.exact = true;
       arguments.push_back(Describe(Access(std::move(array)).Mapped([=](Range indices) {
         const Range units = blocks.UnitsOf(indices);
         const uint64_t first = at + units.begin * port.rate;
@@ -119,6 +121,18 @@ std::vector<Argument> TapeArguments(const Actor& actor, Range firings, Blocks bl
     }
   }
   return arguments;
+}
+
+// How many firings of each of a part's nodes have input, from the start of a unit on.
+std::vector<cl_uint> CountFirings(const Part& part, uint64_t unit,
+                                  std::span<const uint64_t> lengths, const Network& network) {
+  std::vector<cl_uint> counts;
+  for (const Actor& node :
+       std::span(network.nodes).subspan(part.nodes().begin, part.nodes().size())) {
+    const Range left{unit * (node.firings / part.actor().firings), Firings(node, lengths)};
+    counts.push_back(static_cast<cl_uint>(std::min<uint64_t>(left.size(), UINT32_MAX)));
+  }
+  return counts;
 }
 
 // An emulated device is to charge for the filters' firings, whatever the kernel's work-items are.
@@ -148,8 +162,31 @@ CompiledStream::CompiledStream(const Runtime& on, Network graph, StreamOptions g
       blocks_(parts.size()),
       planner_(Each(parts, &Part::stateful), runtime.devices().size()) {
   SizeBatches();
-  const Program program = runtime.Compile(source, options.build);
+  const Program program = Build(source);
   for (size_t i = 0; i < parts.size(); ++i) kernels_.push_back(KernelOf(i, program, *this));
+}
+
+Program CompiledStream::Build(const std::string& text) const {
+  return Internals::MakeProgram(
+      runtime, BuildFor(*Internals::Of(runtime), SourceTree::OfText(text, options.build),
+                        Analyser::None("a stream's rates say what it touches")));
+}
+
+// Most streams end on whole units, and never need these.
+Kernel CompiledStream::GuardedKernel(size_t part) {
+  const std::scoped_lock lock(guarded_mutex_);
+  if (guarded_kernels_.empty()) {
+    const Program program =
+        Build(Generate(network, parts, std::array{Shape::kGuarded}, Checks(runtime)));
+    std::vector<Kernel> kernels;
+    kernels.reserve(parts.size());
+    for (size_t i = 0; i < parts.size(); ++i) {
+      kernels.push_back(runtime.Combine(parts[i].name + " at the end",
+                                        {{"guarded", program, KernelName(i, Shape::kGuarded)}}));
+    }
+    guarded_kernels_ = std::move(kernels);
+  }
+  return guarded_kernels_[part];
 }
 
 void CompiledStream::SizeBatches() {
@@ -202,59 +239,89 @@ PartState CompiledStream::InitialState(size_t part) const {
   PartState state;
   if (!parts[part].stateful) return state;
   for (const FilterVariable& variable : network.filters[parts[part].nodes().begin]->state) {
-    std::memcpy(state.emplace_back(runtime, variable.bytes.size()).data(), variable.bytes.data(),
-                variable.bytes.size());
+    state.emplace_back().resize(variable.bytes.size());
+    std::memcpy(state.back().data(), variable.bytes.data(), variable.bytes.size());
   }
   return state;
 }
 
-Report CompiledStream::Run(size_t part, const Batch& batch, std::span<const Reel> reels,
-                           PartState& state, const std::stop_token& cancel) {
-  const Part& own = parts[part];
-  const uint64_t units = batch.firings[part].size();
-  const Blocks blocks{units, own.stateful ? units : ChooseBlock(part, units)};
+std::shared_ptr<Launch> CompiledStream::Prepare(const Kernel& kernel, const Loop& loop,
+                                                const Share& share, uint64_t block,
+                                                std::span<const cl_uint> limits,
+                                                std::span<int32_t> fault) const {
+  const Part& own = parts[share.part];
+  PartState& state = share.state;
+  const Blocks blocks{share.units.size(), block};
   std::vector<Argument> values;
   std::vector<Argument> arguments =
-      TapeArguments(own.actor(), batch.firings[part], blocks, batch, reels, values);
+      TapeArguments(own.actor(), share.units, blocks, share.batch, share.tape_buffers, values);
   for (size_t i = 0; i < state.size(); ++i) {
     ArrayArgument variable = DescribeArray(ArrayArgument::Mode::kInOut, state[i]);
+    variable.exact = true;
     variable.type = network.filters[own.nodes().begin]->state[i].type;
     arguments.push_back(Describe(Access(std::move(variable)).Whole()));
   }
+  if (!limits.empty()) {
+    ArrayArgument array = DescribeArray(ArrayArgument::Mode::kIn, limits);
+    array.exact = true;
+    arguments.push_back(Describe(Access(std::move(array)).Whole()));
+  }
   std::ranges::move(values, std::back_inserter(arguments));
-  arguments.push_back(Describe(static_cast<cl_uint>(units)));
+  arguments.push_back(Describe(static_cast<cl_uint>(blocks.units)));
   arguments.push_back(Describe(static_cast<cl_uint>(blocks.each)));
-  std::array<int32_t, 1> fault{};
   if (Checks(runtime)) arguments.push_back(Describe(Reduce(fault, std::ranges::max, 0)));
 
-  const Loop loop = own.stateful ? Loop(1) : Loop(kLanes, DivideRoundingUp(units, blocks.each));
-  RuntimeState& shared = *Internals::Of(runtime);
-  const auto launch =
-      std::make_shared<Launch>(Internals::Of(kernels_[part]), Geometry::Of(Internals::Of(loop)),
-                               std::move(arguments), shared);
+  auto launch = std::make_shared<Launch>(Internals::Of(kernel), Geometry::Of(Internals::Of(loop)),
+                                         std::move(arguments), *Internals::Of(runtime));
   launch->AnnounceWith(AnnouncerOf(own, blocks, network));
+  return launch;
+}
+
+Report CompiledStream::RunGuarded(const Share& share, std::span<const uint64_t> lengths,
+                                  const std::stop_token& cancel) {
+  const std::vector<cl_uint> limits =
+      CountFirings(parts[share.part], share.units.begin, lengths, network);
+  std::array<int32_t, 1> fault{};
+  const Loop loop(1);
+  const auto launch =
+      Prepare(GuardedKernel(share.part), loop, share, share.units.size(), limits, fault);
+  Report report =
+      RunLaunch(*Internals::Of(runtime), Internals::Of(loop), launch, {.cancel = cancel});
+  if (fault[0] != 0) throw Error(ExplainFault(fault[0], network));
+  for (DeviceReport& device : report.devices) device.items *= share.units.size();
+  return report;
+}
+
+Report CompiledStream::Run(const Share& share, const std::stop_token& cancel) {
+  const size_t part = share.part;
+  const Part& own = parts[part];
+  const uint64_t units = share.units.size();
+  const Blocks blocks{units, own.stateful ? units : ChooseBlock(part, units)};
+  std::array<int32_t, 1> fault{};
+  const Loop loop = own.stateful ? Loop(1) : Loop(kLanes, DivideRoundingUp(units, blocks.each));
+  const auto launch = Prepare(kernels_[part], loop, share, blocks.each, {}, fault);
 
   std::vector<uint64_t> done(runtime.devices().size());
   const double items_per_unit =
       static_cast<double>(network.tapes.front().items) / static_cast<double>(own.actor().firings);
-  Errand errand{.cancel = cancel};
-  errand.observer = [&](const ChunkRecord& chunk) {
+  LoopContext context{.cancel = cancel};
+  context.observer = [&](const ChunkRecord& chunk) {
     const uint64_t count = blocks.UnitsOf(chunk.range).size();
     done[chunk.device] += count;
     const std::scoped_lock lock(mutex_);
     planner_.Observe(part, chunk, static_cast<double>(count) * items_per_unit);
   };
   std::unique_lock lock(mutex_);
-  errand.planned_device = planner_.NextDevice(part);
-  if (!own.stateful) errand.spare = planner_.Spare();
+  context.planned_device = planner_.NextDevice(part);
+  if (!own.stateful) context.spare = planner_.Spare();
   lock.unlock();
 
-  Report report = RunLaunch(shared, Internals::Of(loop), launch, errand);
+  Report report = RunLaunch(*Internals::Of(runtime), Internals::Of(loop), launch, context);
   if (fault[0] != 0) throw Error(ExplainFault(fault[0], network));
   for (size_t i = 0; i < done.size(); ++i) report.devices[i].items = done[i];
   lock.lock();
-  if (errand.planned_device && done[*errand.planned_device] == 0 && !report.cancelled())
-    planner_.Missed(part, *errand.planned_device);
+  if (context.planned_device && done[*context.planned_device] == 0 && !report.cancelled())
+    planner_.Missed(part, *context.planned_device);
   return report;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -7,16 +8,26 @@
 #include <string>
 #include <vector>
 
-#include "clutil/stream/src/partition.hpp"
-#include "clutil/stream/src/reel.hpp"
-#include "clutil/stream/src/tally.hpp"
 #include "clutil/stream/stream.hpp"
-#include "scheduler/src/stream/stage_planner.hpp"
+#include "launch/launch.hpp"
+#include "scheduler/stream/stage_planner.hpp"
+#include "stream/batch_counter.hpp"
+#include "stream/partition.hpp"
+#include "stream/tape_buffer.hpp"
 
 namespace clutil::detail::stream {
 
 /// The variables of a stateful part in one run.
-using PartState = std::vector<HostVector<std::byte>>;
+using PartState = std::vector<AlignedBytes>;
+
+/// Some of the units that a part has in a batch.
+struct Share {
+  size_t part;
+  Range units;
+  const Batch& batch;
+  std::span<const TapeBuffer> tape_buffers;  ///< By tape.
+  PartState& state;
+};
 
 /// A graph's parts as kernels, and what its runs have shown of their costs. Thread-safe.
 class CompiledStream {
@@ -26,9 +37,11 @@ class CompiledStream {
   /// How many input items the next batch should have.
   uint64_t NextBatchSize();
   PartState InitialState(size_t part) const;
-  /// Runs a part's share of a batch, as one loop. `reels` are by tape.
-  Report Run(size_t part, const Batch& batch, std::span<const Reel> reels, PartState& state,
-             const std::stop_token& cancel);
+  /// Runs units that have all of their input, as one loop.
+  Report Run(const Share& share, const std::stop_token& cancel);
+  /// Runs units that reach beyond the `lengths` of the tapes. A filter fires only within those.
+  Report RunGuarded(const Share& share, std::span<const uint64_t> lengths,
+                    const std::stop_token& cancel);
 
   const Runtime runtime;
   const Network network;
@@ -38,13 +51,20 @@ class CompiledStream {
   const std::string source;
 
  private:
+  Program Build(const std::string& text) const;
+  Kernel GuardedKernel(size_t part);
+  std::shared_ptr<Launch> Prepare(const Kernel& kernel, const Loop& loop, const Share& share,
+                                  uint64_t block, std::span<const cl_uint> limits,
+                                  std::span<int32_t> fault) const;
   void SizeBatches();
   uint64_t ChooseBlock(size_t part, uint64_t units);
 
   std::vector<Kernel> kernels_;  // by part
   Range batch_sizes_;
-  std::mutex mutex_;              // guards all below
-  std::vector<uint64_t> blocks_;  // by part
+  std::mutex guarded_mutex_;
+  std::vector<Kernel> guarded_kernels_;  // by part, once one is needed
+  std::mutex mutex_;                     // guards all below
+  std::vector<uint64_t> blocks_;         // by part
   StagePlanner planner_;
 };
 

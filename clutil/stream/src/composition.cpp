@@ -1,4 +1,4 @@
-#include "clutil/stream/src/composition.hpp"
+#include "stream/composition.hpp"
 
 #include <fmt/core.h>
 
@@ -9,9 +9,10 @@
 #include <utility>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/launch/geometry.hpp"
-#include "clutil/src/readable.hpp"
-#include "clutil/stream/src/spelling.hpp"
+#include "program/geometry.hpp"
+#include "report/readable.hpp"
+#include "scheduler/rounding.hpp"
+#include "stream/spelling.hpp"
 
 namespace clutil {
 namespace detail {
@@ -38,7 +39,8 @@ std::string WhyInvalid(const FilterSettings& filter) {
   for (const auto* variables : {&filter.constants, &filter.state}) {
     for (const FilterVariable& variable : *variables) {
       const std::string& name = variable.name;
-      if (name != stream::Identifier(name) || name.starts_with("clutil_"))
+      if (name != stream::Identifier(name) || name.starts_with("clutil_") ||
+          name.starts_with("CLUTIL_"))
         return fmt::format("cannot have a variable named \"{}\"", Printable(name));
       if (!names.insert(name).second) return fmt::format("has two variables named {}", name);
       if (variable.bytes.empty()) return fmt::format("has an empty array {}", name);

@@ -1,9 +1,10 @@
-#include "clutil/stream/src/dataflow.hpp"
+#include "stream/dataflow.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "clutil/src/launch/geometry.hpp"
+#include "program/geometry.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail::stream {
 
@@ -63,7 +64,7 @@ uint64_t Firings(const Actor& actor, std::span<const uint64_t> lengths) {
   return firings;
 }
 
-uint64_t Yield(std::span<const Actor> actors, size_t tapes, uint64_t input) {
+std::vector<uint64_t> Lengths(std::span<const Actor> actors, size_t tapes, uint64_t input) {
   std::vector<uint64_t> lengths(tapes);
   lengths.front() = input;
   for (const Actor& actor : actors) {
@@ -71,7 +72,11 @@ uint64_t Yield(std::span<const Actor> actors, size_t tapes, uint64_t input) {
     for (const Port& port : actor.outputs)
       lengths[port.tape] = SaturatedProduct(firings, port.rate);
   }
-  return lengths.back();
+  return lengths;
+}
+
+uint64_t Yield(std::span<const Actor> actors, size_t tapes, uint64_t input) {
+  return Lengths(actors, tapes, input).back();
 }
 
 uint64_t Need(std::span<const Actor> actors, size_t tapes, uint64_t output) {

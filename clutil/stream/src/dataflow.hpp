@@ -54,7 +54,9 @@ std::vector<size_t> CountReaders(std::span<const Actor> actors, size_t tapes);
 
 /// How often an actor can fire on tapes of these lengths.
 uint64_t Firings(const Actor& actor, std::span<const uint64_t> lengths);
-/// The items that reach the last tape when so many are on the first.
+/// The items that reach each tape when so many are on the first.
+std::vector<uint64_t> Lengths(std::span<const Actor> actors, size_t tapes, uint64_t input);
+/// Those that reach the last.
 uint64_t Yield(std::span<const Actor> actors, size_t tapes, uint64_t input);
 /// The fewest on the first that bring so many to the last.
 uint64_t Need(std::span<const Actor> actors, size_t tapes, uint64_t output);

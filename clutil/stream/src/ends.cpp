@@ -1,24 +1,22 @@
-#include "clutil/stream/src/ends.hpp"
+#include "stream/ends.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <istream>
-#include <ostream>
+#include <cstdio>
+#include <iostream>
 
-#include "clutil/src/executor/stopwatch.hpp"
+#include "threads/task_queue.hpp"
 
 namespace clutil::detail::stream {
 namespace {
 
-// A live source's items wait no longer than this, and the read in progress, for a batch to fill.
-constexpr Seconds kLongestFill{0.02};
 // A read from a file waits until it has all that it asks for: this is 0.1 s of a CD's sound.
 constexpr size_t kReadBytes = 16 << 10;
 
 }  // namespace
 
-Intake::Intake(const StreamInput& input, size_t item_bytes)
+SourceReader::SourceReader(const StreamInput& input, size_t item_bytes)
     : input_(input), item_bytes_(item_bytes) {
   if (input.file != nullptr && input.file->fail())
     throw Error("the stream's input file is not open, or has failed");
@@ -26,39 +24,51 @@ Intake::Intake(const StreamInput& input, size_t item_bytes)
   if (tied_ != nullptr) tied_->flush();
 }
 
-Intake::~Intake() {
+SourceReader::~SourceReader() {
   if (tied_ != nullptr) input_.file->tie(tied_);
 }
 
-void Intake::Load(Reel& reel, Range left_over, uint64_t wanted, bool exact,
-                  const std::stop_token& stop) {
+void SourceReader::ServeDuring(const std::function<void()>& loads, const std::stop_token& stop) {
+  if (in_memory()) return loads();
+  TaskQueue loader;
+  loader.Post([&] {
+    loads();
+    inbox_.Close();
+  });
+  const auto read = [&](std::span<std::byte> room) -> size_t {
+    try {
+      return ReadSome(room) * item_bytes_;
+    } catch (...) {
+      error_ = std::current_exception();
+      return 0;
+    }
+  };
+  try {
+    inbox_.Fill(read, stop);
+  } catch (...) {
+    error_ = std::current_exception();
+    inbox_.Close();
+  }
+}
+
+void SourceReader::Load(TapeBuffer& tape_buffer, Range left_over, uint64_t wanted, bool exact,
+                        const std::stop_token& stop) {
   if (in_memory()) {
     const uint64_t all = input_.memory.size() / item_bytes_;
     items_ = std::min(all, items_ + wanted);
     ended_ = items_ == all;
-    return reel.Borrow(
+    return tape_buffer.Borrow(
         input_.memory.first(items_ * item_bytes_).subspan(left_over.begin * item_bytes_));
   }
-  reel.Reserve(left_over.size() + wanted);
-  const auto all = reel.Lend({0, left_over.size() + wanted}, /*write=*/true);
+  tape_buffer.Reserve(left_over.size() + wanted);
+  const auto all = tape_buffer.Lend({0, left_over.size() + wanted}, /*write=*/true);
   std::ranges::copy(kept_, all.begin());
-  std::span<std::byte> room = all.subspan(kept_.size());
-  const Stopwatch stopwatch;
-  do {
-    size_t count = 0;
-    try {
-      count = ReadSome(room);
-    } catch (...) {
-      error_ = std::current_exception();
-    }
-    items_ += count;
-    ended_ = count == 0;
-    room = room.subspan(count * item_bytes_);
-  } while (!ended_ && !room.empty() && !stop.stop_requested() &&
-           (exact || stopwatch.Now() < kLongestFill));
+  const Inbox::Taken taken = inbox_.Take(all.subspan(kept_.size()), exact, stop);
+  items_ += taken.bytes / item_bytes_;
+  ended_ = taken.last;
 }
 
-size_t Intake::ReadSome(std::span<std::byte> room) {
+size_t SourceReader::ReadSome(std::span<std::byte> room) {
   if (input_.read) {
     const size_t wanted = room.size() / item_bytes_;
     const size_t count = input_.read(room.data(), wanted);
@@ -71,26 +81,29 @@ size_t Intake::ReadSome(std::span<std::byte> room) {
   } catch (const std::ios::failure&) {
     if (!input_.file->eof()) throw;
   }
-  if (input_.file->bad()) throw Error("the stream's input file cannot be read");
+  // Through C's stdio, `std::cin` takes an error, such as that of a folder, for the end.
+  const bool stdin_failed = input_.file->rdbuf() == std::cin.rdbuf() && std::ferror(stdin) != 0;
+  if (input_.file->bad() || stdin_failed) throw Error("the stream's input file cannot be read");
   const auto bytes = static_cast<size_t>(input_.file->gcount());
   stray_bytes_ += bytes % item_bytes_;
   return bytes / item_bytes_;
 }
 
-void Intake::Pad(Reel& reel, uint64_t begin, uint64_t end) const {
-  reel.Reserve(end - begin);
-  const auto all = reel.Lend({0, end - begin}, /*write=*/true);
+void SourceReader::Pad(TapeBuffer& tape_buffer, uint64_t begin, uint64_t end) const {
+  tape_buffer.Reserve(end - begin);
+  const auto all = tape_buffer.Lend({0, end - begin}, /*write=*/true);
   if (in_memory()) std::ranges::copy(input_.memory.subspan(begin * item_bytes_), all.begin());
   std::ranges::fill(all.subspan((items_ - begin) * item_bytes_), std::byte{});
 }
 
-void Intake::Keep(const Reel& reel, const Stretch& stretch) {
+void SourceReader::Keep(const TapeBuffer& tape_buffer, const Stretch& stretch) {
   if (in_memory()) return;
-  const auto rest = reel.Lend({stretch.kept - stretch.begin, stretch.size()}, /*write=*/false);
+  const auto rest =
+      tape_buffer.Lend({stretch.kept - stretch.begin, stretch.size()}, /*write=*/false);
   kept_.assign(rest.begin(), rest.end());
 }
 
-void Outlet::RequireRoom(uint64_t items) const {
+void SinkWriter::RequireRoom(uint64_t items) const {
   if (output_.file != nullptr && output_.file->fail())
     throw Error("the stream's output file is not open, or cannot be written");
   if (!in_memory() || items <= output_.memory.size() / item_bytes_) return;
@@ -100,22 +113,22 @@ void Outlet::RequireRoom(uint64_t items) const {
                   items, output_.memory.size() / item_bytes_));
 }
 
-void Outlet::Prepare(Reel& reel, const Stretch& stretch, uint64_t limit) const {
+void SinkWriter::Prepare(TapeBuffer& tape_buffer, const Stretch& stretch, uint64_t limit) const {
   if (in_memory() && stretch.end <= std::min(limit, output_.memory.size() / item_bytes_))
-    return reel.Borrow(
+    return tape_buffer.Borrow(
         output_.memory.subspan(stretch.begin * item_bytes_, stretch.size() * item_bytes_));
-  reel.Reserve(stretch.size());
+  tape_buffer.Reserve(stretch.size());
 }
 
-void Outlet::Deliver(const Reel& reel, const Stretch& stretch, uint64_t limit) {
+void SinkWriter::Deliver(const TapeBuffer& tape_buffer, const Stretch& stretch, uint64_t limit) {
   const Range wanted{stretch.begin, std::min(stretch.end, limit)};
   if (wanted.empty()) return;
-  const auto bytes = reel.Lend({0, wanted.size()}, /*write=*/false);
+  const auto bytes = tape_buffer.Lend({0, wanted.size()}, /*write=*/false);
   if (output_.write) output_.write(bytes.data(), wanted.size());
   if (output_.file != nullptr)
     output_.file->write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
   RequireRoom(wanted.end);
-  if (in_memory() && !reel.borrowed())
+  if (in_memory() && !tape_buffer.borrowed())
     std::ranges::copy(bytes, output_.memory.subspan(wanted.begin * item_bytes_).begin());
   items_ = wanted.end;
 }

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "clutil/stream/src/spelling.hpp"
+#include "stream/spelling.hpp"
 
 namespace clutil::detail::stream {
 

@@ -1,12 +1,13 @@
-#include "clutil/stream/src/network.hpp"
+#include "stream/network.hpp"
 
 #include <fmt/core.h>
 
 #include <numeric>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/launch/geometry.hpp"
-#include "clutil/src/readable.hpp"
+#include "program/geometry.hpp"
+#include "report/readable.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail::stream {
 namespace {

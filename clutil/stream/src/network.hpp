@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "clutil/stream/src/composition.hpp"
-#include "clutil/stream/src/dataflow.hpp"
+#include "stream/composition.hpp"
+#include "stream/dataflow.hpp"
 
 namespace clutil::detail::stream {
 

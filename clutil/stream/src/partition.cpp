@@ -1,4 +1,4 @@
-#include "clutil/stream/src/partition.hpp"
+#include "stream/partition.hpp"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <set>
 
 #include "clutil/devices/error.hpp"
-#include "clutil/src/readable.hpp"
-#include "scheduler/src/regions.hpp"
+#include "report/readable.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail::stream {
 namespace {

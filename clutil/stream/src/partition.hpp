@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "clutil/stream/src/network.hpp"
+#include "stream/network.hpp"
 
 namespace clutil::detail::stream {
 

@@ -1,14 +1,15 @@
-#include "clutil/stream/src/spelling.hpp"
+#include "stream/spelling.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cmath>
 #include <vector>
 
-#include "clutil/src/readable.hpp"
+#include "report/readable.hpp"
 
 namespace clutil::detail::stream {
 namespace {
@@ -23,8 +24,14 @@ T Load(std::string_view bytes) {
 template <class Float>
 std::string FloatLiteral(Float value, std::string_view suffix) {
   if (std::isnan(value)) return "(0.0f / 0.0f)";  // PoCL's NAN is no constant
-  if (std::isinf(value)) return value > 0 ? "INFINITY" : "-INFINITY";
-  return fmt::format("{:a}{}", value, suffix);
+  if (std::isinf(value)) return value > 0 ? "(1.0f / 0.0f)" : "(-1.0f / 0.0f)";
+  // fmt's hexadecimal form has the C locale's decimal point.
+  std::array<char, 32> digits{};
+  char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), std::abs(value),
+                                  std::chars_format::hex)
+                        .ptr;
+  return fmt::format("{}0x{}{}", std::signbit(value) ? "-" : "",
+                     std::string_view(digits.data(), end), suffix);
 }
 
 template <class Signed>
@@ -32,7 +39,7 @@ std::string IntegerLiteral(std::string_view bytes, Number number) {
   if (number == Number::kUnsigned)
     return fmt::format("{}u", uint64_t{Load<std::make_unsigned_t<Signed>>(bytes)});
   const int64_t value{Load<Signed>(bytes)};
-  return value == INT64_MIN ? "LONG_MIN" : fmt::to_string(value);
+  return value == INT64_MIN ? fmt::format("({} - 1)", value + 1) : fmt::to_string(value);
 }
 
 std::string LaneLiteral(std::string_view bytes, Number number) {
@@ -55,7 +62,7 @@ std::string List(std::string_view bytes, size_t each, const Spell& spell) {
 
 std::string Literal(std::string_view bytes, const DataType& type) {
   const auto lane = [&](std::string_view part) { return LaneLiteral(part, type.number); };
-  return fmt::format("({})({})", TypeName(type), List(bytes, type.lane_size, lane));
+  return fmt::format("({})({})", TypeAlias(type), List(bytes, type.lane_size, lane));
 }
 
 }  // namespace
@@ -67,6 +74,8 @@ std::string TypeName(const DataType& type) {
   if (type.number == Number::kFloat) name = type.lane_size == sizeof(float) ? "float" : "double";
   return type.size == type.lane_size ? name : name + std::to_string(type.size / type.lane_size);
 }
+
+std::string TypeAlias(const DataType& type) { return "clutil_" + TypeName(type); }
 
 std::string Initialiser(const FilterVariable& variable) {
   const auto item = [&](std::string_view bytes) { return Literal(bytes, variable.type); };

@@ -10,6 +10,8 @@
 namespace clutil::detail::stream {
 
 std::string TypeName(const DataType& type);
+/// A name for the same type that no macro of the user's can change.
+std::string TypeAlias(const DataType& type);
 /// An initialiser with exactly the variable's values.
 std::string Initialiser(const FilterVariable& variable);
 /// The name itself if it is an identifier, and otherwise something like it.

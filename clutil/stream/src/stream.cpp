@@ -4,11 +4,11 @@
 
 #include <ostream>
 
-#include "clutil/src/process.hpp"
-#include "clutil/src/readable.hpp"
-#include "clutil/stream/src/conveyor.hpp"
-#include "clutil/stream/src/spelling.hpp"
-#include "scheduler/src/regions.hpp"
+#include "devices/process.hpp"
+#include "report/readable.hpp"
+#include "scheduler/range_set.hpp"
+#include "stream/batch_pipeline.hpp"
+#include "stream/spelling.hpp"
 
 namespace clutil {
 namespace detail {
@@ -41,7 +41,7 @@ std::string Describe(const stream::Part& part, const stream::Network& network) {
 
 UntypedStream::UntypedStream(const Runtime& runtime, const FilterGraph& graph,
                              const StreamOptions& options, DataType input, DataType output) {
-  RefuseAfterFork();
+  const LibraryCall call;
   const Composition& root = *Composition::Of(graph);
   if (root.first->input != input) {
     throw Error(fmt::format("{} pops {}, but the Stream's input is {}", Mention(*root.first),
@@ -71,10 +71,10 @@ std::string UntypedStream::GeneratedSource() const { return compiled_->source; }
 
 StreamReport UntypedStream::Run(const StreamInput& input, const StreamOutput& output,
                                 const std::stop_token& stop) const {
-  RefuseAfterFork();
+  const LibraryCall call;
   if (!Overlap(AddressesOf(input.memory), AddressesOf(output.memory)).empty())
     throw Error("a stream's sink overlaps its source; use separate arrays");
-  return stream::Convey(*compiled_, input, output, stop);
+  return stream::RunBatches(*compiled_, input, output, stop);
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-#include "scheduler/src/jobs/arbiter.hpp"
+#include "scheduler/jobs/arbiter.hpp"
 
 #include <algorithm>
 #include <optional>
@@ -42,31 +42,31 @@ void Arbiter::Open(Account& account) {
 void Arbiter::Close(Account& account) { accounts_.remove(&account); }
 
 bool Arbiter::Active(const Account& account, Seconds now, Seconds memory) {
-  return account.seats > 0 || account.last_active > now - memory;
+  return account.flows > 0 || account.last_active > now - memory;
 }
 
-void Arbiter::Join(Seat& seat, Seconds now) {
-  Account& account = *seat.account;
+void Arbiter::Join(Flow& flow, Seconds now) {
+  Account& account = *flow.account;
   const bool paced = account.period > Seconds::zero();
   const bool fresh = !Active(account, now, paced ? Seconds{} : kCreditMemory);
   for (size_t device = 0; fresh && device < queues_.size(); ++device) {
     std::optional<Seconds> least;
     for (const Account* other : accounts_) {
-      if (other->seats == 0 || other->priority != account.priority) continue;
+      if (other->flows == 0 || other->priority != account.priority) continue;
       least = std::min(least.value_or(Seconds::max()), TagOf(*other, device));
     }
     account.tags[device] =
         std::max(account.tags[device], least.value_or(queues_[device].served[account.priority]));
   }
-  ++account.seats;
-  seat.places.assign(queues_.size(), {});
-  seats_.push_back(&seat);
+  ++account.flows;
+  flow.places.assign(queues_.size(), {});
+  flows_.push_back(&flow);
 }
 
-void Arbiter::Leave(Seat& seat, Seconds now) {
-  seats_.remove(&seat);
-  --seat.account->seats;
-  seat.account->last_active = now;
+void Arbiter::Leave(Flow& flow, Seconds now) {
+  flows_.remove(&flow);
+  --flow.account->flows;
+  flow.account->last_active = now;
 }
 
 // A paced client's rate bounds what it can make up, and its weight may be too great to leave any.
@@ -76,69 +76,69 @@ Seconds Arbiter::TagOf(const Account& account, size_t device) const {
                   queues_[device].served[account.priority] - kMostCredit / account.weight);
 }
 
-bool Arbiter::Precedes(const Seat& a, const Seat& b, size_t device) const {
-  const auto key = [&](const Seat& seat) {
-    const size_t priority = seat.account->priority;
+bool Arbiter::Precedes(const Flow& a, const Flow& b, size_t device) const {
+  const auto key = [&](const Flow& flow) {
+    const size_t priority = flow.account->priority;
     const bool starved = queues_[device].owed[priority] > kUrgentChunk;
-    return std::tuple(!starved, kPriorities - priority, TagOf(*seat.account, device), seat.order);
+    return std::tuple(!starved, kPriorities - priority, TagOf(*flow.account, device), flow.order);
   };
   return key(a) < key(b);
 }
 
 // Chunks of a lower priority take no room, as they are short.
-bool Arbiter::HasRoom(const Seat& seat, size_t device, Seconds now) const {
-  if (LongestChunk(seat, now) == kLoneChunk) return true;
+bool Arbiter::HasRoom(const Flow& flow, size_t device, Seconds now) const {
+  if (LongestChunk(flow, now) == kLoneChunk) return true;
   size_t turns = 0;
-  for (const Seat* other : seats_) {
-    if (other->account->priority >= seat.account->priority) turns += other->places[device].turns;
+  for (const Flow* other : flows_) {
+    if (other->account->priority >= flow.account->priority) turns += other->places[device].turns;
   }
-  return turns < kSharedDepth && (!queues_[device].exclusive || turns == seat.places[device].turns);
+  return turns < kSharedDepth && (!queues_[device].exclusive || turns == flow.places[device].turns);
 }
 
-bool Arbiter::IsNext(const Seat& seat, size_t device, Seconds now) const {
-  return HasRoom(seat, device, now) && std::ranges::none_of(seats_, [&](const Seat* other) {
-           return other->places[device].waiting && Precedes(*other, seat, device);
+bool Arbiter::IsNext(const Flow& flow, size_t device, Seconds now) const {
+  return HasRoom(flow, device, now) && std::ranges::none_of(flows_, [&](const Flow* other) {
+           return other->places[device].waiting && Precedes(*other, flow, device);
          });
 }
 
-Seat* Arbiter::Due(size_t device, Seconds now) const {
-  const auto due = std::ranges::find_if(seats_, [&](const Seat* seat) {
-    return seat->places[device].waiting && IsNext(*seat, device, now);
+Flow* Arbiter::Due(size_t device, Seconds now) const {
+  const auto due = std::ranges::find_if(flows_, [&](const Flow* flow) {
+    return flow->places[device].waiting && IsNext(*flow, device, now);
   });
-  return due == seats_.end() ? nullptr : *due;
+  return due == flows_.end() ? nullptr : *due;
 }
 
-void Arbiter::Charge(Seat& seat, size_t device, Seconds predicted) {
-  Account& account = *seat.account;
+void Arbiter::Charge(Flow& flow, size_t device, Seconds predicted) {
+  Account& account = *flow.account;
   const Seconds start = TagOf(account, device);
   Seconds& served = queues_[device].served[account.priority];
   served = std::max(served, start);
   account.tags[device] = start + predicted / account.weight;
 }
 
-void Arbiter::Settle(Seat& seat, size_t device, Seconds predicted, Seconds used) {
-  Account& account = *seat.account;
-  --seat.places[device].turns;
-  seat.used += used;
+void Arbiter::Settle(Flow& flow, size_t device, Seconds predicted, Seconds used) {
+  Account& account = *flow.account;
+  --flow.places[device].turns;
+  flow.used += used;
   account.used += used;
   account.tags[device] += (used - predicted) / account.weight;
 
   std::array<Seconds, kPriorities>& owed = queues_[device].owed;
   if (owed[account.priority] > kUrgentChunk) owed[account.priority] -= used;
   for (size_t lower = 0; lower < account.priority; ++lower) {
-    const auto waits = [&](const Seat* other) {
+    const auto waits = [&](const Flow* other) {
       return other->account->priority == lower && other->places[device].waiting;
     };
-    if (std::ranges::any_of(seats_, waits)) owed[lower] += kStarvedShare * used;
+    if (std::ranges::any_of(flows_, waits)) owed[lower] += kStarvedShare * used;
   }
 }
 
-Seconds Arbiter::LongestChunk(const Seat& seat, Seconds now) const {
-  Seconds longest = seats_.size() > 1 ? kSharedChunk : kLoneChunk;
+Seconds Arbiter::LongestChunk(const Flow& flow, Seconds now) const {
+  Seconds longest = flows_.size() > 1 ? kSharedChunk : kLoneChunk;
   for (const Account* other : accounts_) {
-    if (other == seat.account || !Active(*other, now, kUrgencyMemory)) continue;
-    if (other->priority > seat.account->priority) return kUrgentChunk;
-    if (other->period == Seconds::zero() || other->priority < seat.account->priority) continue;
+    if (other == flow.account || !Active(*other, now, kUrgencyMemory)) continue;
+    if (other->priority > flow.account->priority) return kUrgentChunk;
+    if (other->period == Seconds::zero() || other->priority < flow.account->priority) continue;
     longest =
         std::min(longest, std::clamp(kPeriodShare * other->period, kUrgentChunk, kSharedChunk));
   }

@@ -21,12 +21,12 @@ struct Account {
 
   /// By device, the time that it has had over its weight. The least goes first.
   std::vector<Seconds> tags{};
-  size_t seats = 0;
+  size_t flows = 0;
   Seconds last_active = Seconds::min();
 };
 
 /// A running loop as the arbiter knows it.
-struct Seat {
+struct Flow {
   struct Place {
     bool waiting = false;
     size_t turns = 0;  ///< Chunks in flight, and the one that is being chosen.
@@ -45,22 +45,22 @@ class Arbiter {
   /// Loops on an `exclusive` device would run side by side and blur each other's times.
   explicit Arbiter(const std::vector<bool>& exclusive);
 
-  /// The account is known to it until `Close`, and the seat until `Leave`.
+  /// The account is known to it until `Close`, and the flow until `Leave`.
   void Open(Account& account);
   void Close(Account& account);
-  void Join(Seat& seat, Seconds now);
-  void Leave(Seat& seat, Seconds now);
+  void Join(Flow& flow, Seconds now);
+  void Leave(Flow& flow, Seconds now);
 
-  /// Whether the seat may hand the device a chunk now.
-  bool IsNext(const Seat& seat, size_t device, Seconds now) const;
-  /// The chunk is expected to take so long. The seat has counted the turn already.
-  void Charge(Seat& seat, size_t device, Seconds predicted);
+  /// Whether the flow may hand the device a chunk now.
+  bool IsNext(const Flow& flow, size_t device, Seconds now) const;
+  /// The chunk is expected to take so long. The flow has counted the turn already.
+  void Charge(Flow& flow, size_t device, Seconds predicted);
   /// The chunk has ended, and the turn with it.
-  void Settle(Seat& seat, size_t device, Seconds predicted, Seconds used);
-  /// The waiting seat that is next, if any is.
-  Seat* Due(size_t device, Seconds now) const;
-  /// How long the seat's chunks may be, so that no other waits too long behind them.
-  Seconds LongestChunk(const Seat& seat, Seconds now) const;
+  void Settle(Flow& flow, size_t device, Seconds predicted, Seconds used);
+  /// The waiting flow that is next, if any is.
+  Flow* Due(size_t device, Seconds now) const;
+  /// How long the flow's chunks may be, so that no other waits too long behind them.
+  Seconds LongestChunk(const Flow& flow, Seconds now) const;
 
  private:
   struct Queue {
@@ -70,13 +70,13 @@ class Arbiter {
   };
 
   Seconds TagOf(const Account& account, size_t device) const;
-  bool Precedes(const Seat& a, const Seat& b, size_t device) const;
-  bool HasRoom(const Seat& seat, size_t device, Seconds now) const;
+  bool Precedes(const Flow& a, const Flow& b, size_t device) const;
+  bool HasRoom(const Flow& flow, size_t device, Seconds now) const;
   static bool Active(const Account& account, Seconds now, Seconds memory);
 
   std::vector<Queue> queues_;
   std::list<Account*> accounts_;
-  std::list<Seat*> seats_;  // oldest first
+  std::list<Flow*> flows_;  // oldest first
 };
 
 }  // namespace clutil::detail

@@ -1,4 +1,4 @@
-#include "scheduler/src/jobs/pacer.hpp"
+#include "scheduler/jobs/pacer.hpp"
 
 #include <algorithm>
 

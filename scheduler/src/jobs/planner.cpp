@@ -1,11 +1,11 @@
-#include "scheduler/src/jobs/planner.hpp"
+#include "scheduler/jobs/planner.hpp"
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-#include "scheduler/src/dice.hpp"
-#include "scheduler/src/regions.hpp"
+#include "scheduler/rng.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -69,7 +69,7 @@ std::vector<double> Worths(std::span<const PendingTask> tasks, size_t devices) {
 }
 
 /// When one device is busy.
-class Calendar {
+class Timeline {
  public:
   Seconds end() const { return busy_.empty() ? Seconds{} : busy_.back().finish; }
 
@@ -91,16 +91,16 @@ class Calendar {
 };
 
 /// What a plan is made with, for one task.
-struct Leaning {
+struct Preference {
   double price = 0;
   double shake = 0;  ///< Adds this many times its time to its rank.
 };
 
 /// One plan.
-class Draft {
+class Schedule {
  public:
-  Draft(std::span<const PendingTask> tasks, std::span<const double> worths)
-      : tasks_(tasks), worths_(worths), calendars_(worths.size()), bookings_(tasks.size()) {}
+  Schedule(std::span<const PendingTask> tasks, std::span<const double> worths)
+      : tasks_(tasks), worths_(worths), timelines_(worths.size()), bookings_(tasks.size()) {}
 
   void Place(size_t index, double price);
   Seconds makespan() const { return makespan_; }
@@ -118,13 +118,13 @@ class Draft {
 
   std::span<const PendingTask> tasks_;
   std::span<const double> worths_;
-  std::vector<Calendar> calendars_;
+  std::vector<Timeline> timelines_;
   std::vector<Booking> bookings_;
   Seconds makespan_{};
 };
 
 // Data goes by way of the host. A task on all devices has an even part on each.
-Seconds Draft::Moving(const PendingTask& task, size_t to) const {
+Seconds Schedule::Moving(const PendingTask& task, size_t to) const {
   const size_t from = task.source ? bookings_[*task.source].place : task.home;
   if (from == to || task.running) return {};
   const auto link = [&](size_t place) {
@@ -136,18 +136,18 @@ Seconds Draft::Moving(const PendingTask& task, size_t to) const {
   return link(from) + link(to);
 }
 
-Draft::Option Draft::Confined(const PendingTask& task, size_t device, Seconds ready) const {
+Schedule::Option Schedule::Confined(const PendingTask& task, size_t device, Seconds ready) const {
   const Seconds length = task.costs[device].time + Moving(task, device);
-  const Seconds start = calendars_[device].FirstGap(ready, length);
+  const Seconds start = timelines_[device].FirstGap(ready, length);
   return {{device, start, start + length}, worths_[device] * length};
 }
 
 // Each device joins in when it is free, and all finish together.
-Draft::Option Draft::Spread(const PendingTask& task, Seconds ready) const {
+Schedule::Option Schedule::Spread(const PendingTask& task, Seconds ready) const {
   std::vector<std::pair<Seconds, double>> joiners;  // when, and the share that it does in a second
-  for (size_t device = 0; device < calendars_.size(); ++device) {
+  for (size_t device = 0; device < timelines_.size(); ++device) {
     if (!Able(task.costs[device])) continue;
-    joiners.emplace_back(std::max(ready, calendars_[device].end()),
+    joiners.emplace_back(std::max(ready, timelines_[device].end()),
                          1 / task.costs[device].time.count());
   }
   std::ranges::sort(joiners);
@@ -161,15 +161,15 @@ Draft::Option Draft::Spread(const PendingTask& task, Seconds ready) const {
     option.booking.finish = work / rate;
   }
   option.booking.finish += kSpreading + Moving(task, kOnAllDevices);
-  for (size_t device = 0; device < calendars_.size(); ++device) {
-    const Seconds length = option.booking.finish - std::max(ready, calendars_[device].end());
+  for (size_t device = 0; device < timelines_.size(); ++device) {
+    const Seconds length = option.booking.finish - std::max(ready, timelines_[device].end());
     if (Able(task.costs[device]))
       option.device_time += worths_[device] * std::max(length, Seconds{});
   }
   return option;
 }
 
-void Draft::Place(size_t index, double price) {
+void Schedule::Place(size_t index, double price) {
   const PendingTask& task = tasks_[index];
   Seconds ready{};
   for (const size_t earlier : task.after)
@@ -191,19 +191,21 @@ void Draft::Place(size_t index, double price) {
       best ? best->booking : Booking{kOnHost, ready, ready + task.host_time};
   makespan_ = std::max(makespan_, booking.finish);
   for (size_t device = 0; device < task.costs.size(); ++device) {
-    const Seconds joins = std::max(ready, calendars_[device].end());
-    if (booking.place == device) calendars_[device].Book(booking);
+    const Seconds joins = std::max(ready, timelines_[device].end());
+    if (booking.place == device) timelines_[device].Book(booking);
     if (booking.place == kOnAllDevices && Able(task.costs[device]) && joins < booking.finish) {
-      calendars_[device].Book({device, joins, booking.finish});
+      timelines_[device].Book({device, joins, booking.finish});
     }
   }
 }
 
 // A task's rank is above those of all that wait for it, so this order keeps every edge.
-std::vector<size_t> ByRank(std::span<const PendingTask> tasks, std::span<const Leaning> leanings) {
+std::vector<size_t> ByRank(std::span<const PendingTask> tasks,
+                           std::span<const Preference> preferences) {
   std::vector<Seconds> ranks(tasks.size());
   for (size_t i = tasks.size(); i-- > 0;) {
-    ranks[i] = std::max(ranks[i], tasks[i].waited) + (1 + leanings[i].shake) * LeastTime(tasks[i]);
+    ranks[i] =
+        std::max(ranks[i], tasks[i].waited) + (1 + preferences[i].shake) * LeastTime(tasks[i]);
     for (const size_t earlier : tasks[i].after) ranks[earlier] = std::max(ranks[earlier], ranks[i]);
   }
   std::vector<size_t> order(tasks.size());
@@ -217,26 +219,26 @@ std::vector<size_t> ByRank(std::span<const PendingTask> tasks, std::span<const L
 std::vector<Booking> PlanTasks(std::span<const PendingTask> tasks, size_t devices) {
   if (tasks.empty()) return {};
   const std::vector<double> worths = Worths(tasks, devices);
-  std::optional<Draft> best;
-  std::vector<Leaning> leanings;
+  std::optional<Schedule> best;
+  std::vector<Preference> preferences;
   // An equal plan is taken too, so that the search can cross a plateau.
-  const auto attempt = [&](std::vector<Leaning> tried) {
-    Draft draft(tasks, worths);
-    for (const size_t task : ByRank(tasks, tried)) draft.Place(task, tried[task].price);
-    if (best && draft.makespan() > best->makespan()) return;
-    best = std::move(draft);
-    leanings = std::move(tried);
+  const auto attempt = [&](std::vector<Preference> tried) {
+    Schedule schedule(tasks, worths);
+    for (const size_t task : ByRank(tasks, tried)) schedule.Place(task, tried[task].price);
+    if (best && schedule.makespan() > best->makespan()) return;
+    best = std::move(schedule);
+    preferences = std::move(tried);
   };
-  for (const double price : kTimePrices) attempt(std::vector(tasks.size(), Leaning{price}));
+  for (const double price : kTimePrices) attempt(std::vector(tasks.size(), Preference{price}));
 
-  Dice dice(0);
+  Rng rng(0);
   const uint64_t bookings = Truncate(kSearchShare * best->makespan() / kBookingTime, kMostBookings);
   const uint64_t plans = std::min(bookings / tasks.size(), tasks.size() * (tasks.size() - 1));
   for (uint64_t plan = 0; plan < plans; ++plan) {
-    std::vector<Leaning> tried = leanings;
-    for (Leaning& leaning : tried) {
-      if (!dice.Chance(kShaken)) continue;
-      leaning = {kTimePrices.at(dice.Below(kTimePrices.size())), dice.Between(0, kShake)};
+    std::vector<Preference> tried = preferences;
+    for (Preference& preference : tried) {
+      if (!rng.Chance(kShaken)) continue;
+      preference = {kTimePrices.at(rng.Below(kTimePrices.size())), rng.Between(0, kShake)};
     }
     attempt(std::move(tried));
   }

@@ -8,13 +8,13 @@
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/model.hpp"
-#include "scheduler/src/pina/cells.hpp"
-#include "scheduler/src/pina/core_share.hpp"
-#include "scheduler/src/pina/forecast.hpp"
-#include "scheduler/src/pina/gauge.hpp"
-#include "scheduler/src/pina/placement.hpp"
-#include "scheduler/src/pina/plan.hpp"
+#include "scheduler/model.hpp"
+#include "scheduler/pina/cells.hpp"
+#include "scheduler/pina/core_share.hpp"
+#include "scheduler/pina/forecast.hpp"
+#include "scheduler/pina/placement.hpp"
+#include "scheduler/pina/plan.hpp"
+#include "scheduler/pina/speed_estimator.hpp"
 
 namespace clutil::detail {
 
@@ -30,10 +30,10 @@ class Balancer {
 
   /// Brings a device's model up to date.
   void Store(const LoopState& loop, size_t device, DeviceModel& model) const;
-  bool Ran(size_t device) const { return gauges_[device].chunks() > 0; }
+  bool Ran(size_t device) const { return estimators_[device].chunks() > 0; }
   /// Whether it is a CPU that has been denied some or all of its cores.
   bool CutBack(size_t device) const {
-    return gauges_[device].benched() || gauges_[device].core_share() < 1;
+    return estimators_[device].idled() || estimators_[device].core_share() < 1;
   }
   std::string WhyUnused(const LoopState& loop, size_t device) const;
 
@@ -44,12 +44,13 @@ class Balancer {
     Seconds others{};
   };
 
-  struct Worker {
+  struct DeviceSchedule {
     Backlog backlog;
     Stages smallest;                 ///< Its smallest chunk on typical free work.
     std::optional<uint64_t> at;      ///< Where its last chunk ended.
     std::optional<Refusal> refusal;  ///< The first since it last took a chunk.
     Seconds resting_until{};         ///< After a refusal, when the question is worth asking again.
+    bool scouting = false;           ///< Its last chunk may show that it should go elsewhere.
   };
 
   Seconds Due(const LoopState& loop, size_t device) const;
@@ -58,9 +59,10 @@ class Balancer {
   Seconds EarliestStart(const LoopState& loop, size_t device) const;
   Seconds Slack(size_t device) const;
   bool MayHalve(size_t device) const;
-  Seeker Seek(const LoopState& loop, size_t device) const;
+  PlaceRequest RequestPlace(const LoopState& loop, size_t device) const;
   std::optional<Refusal> Refuse(const LoopState& loop, size_t device, Range place);
   Decision HandOut(const LoopState& loop, size_t device, Range range);
+  bool Scouts(size_t device, Range range) const;
   bool HeldUp(const LoopState& loop, const ChunkRecord& chunk) const;
   bool Stale(const LoopState& loop, size_t device) const;
   void Renew(const LoopState& loop);
@@ -70,13 +72,13 @@ class Balancer {
   Stages Predict(size_t device, Range range) const;
 
   Grid grid_;
-  std::vector<Gauge> gauges_;
-  std::vector<Worker> workers_;
-  std::vector<Runner> runners_;
+  std::vector<SpeedEstimator> estimators_;
+  std::vector<DeviceSchedule> schedules_;
+  std::vector<Availability> availability_;
   Plan plan_;
   CoreShare cores_;
   Seconds finish_{};        ///< The latest estimate of the common finish.
-  double widest_ = 0;       ///< The largest width that matters, in indices.
+  double widest_ = 0;       ///< The largest width, in indices.
   double news_ = 0;         ///< What has been learned since the plan; at 1 it is due again.
   uint64_t remaining_ = 0;  ///< As the plan has it; a difference means work was put back.
 };

@@ -1,8 +1,8 @@
-#include "scheduler/src/pina/cells.hpp"
+#include "scheduler/pina/cells.hpp"
 
 #include <cmath>
 
-#include "scheduler/src/regions.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/model.hpp"
+#include "scheduler/model.hpp"
 
 namespace clutil::detail {
 
@@ -19,7 +19,6 @@ struct Span {
   double end = 0;
 
   double length() const { return end - begin; }
-  double centre() const { return (begin + end) / 2; }
   size_t first_cell() const {
     return std::min(static_cast<size_t>(static_cast<int>(begin)), kCells - 1);
   }

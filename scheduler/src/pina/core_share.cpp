@@ -1,6 +1,8 @@
-#include "scheduler/src/pina/core_share.hpp"
+#include "scheduler/pina/core_share.hpp"
 
 #include <algorithm>
+
+#include "scheduler/pina/constants.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -9,8 +11,6 @@ namespace {
 constexpr int kChunksPerTiming = 3;
 /// What a transfer time might at best shrink to. A busy CPU took 35% of an H100's rate.
 constexpr double kBestRelief = 0.6;
-/// The CPU gives up cores only for this ratio of throughput, which is more than noise gives.
-constexpr double kWorthwhileGain = 1.03;
 
 }  // namespace
 
@@ -22,9 +22,13 @@ CoreShare::CoreShare(std::span<const DeviceModel* const> priors) : links_(priors
 
 bool CoreShare::Observe(const LoopState& loop, const ChunkRecord& chunk) {
   if (loop.devices[chunk.device].is_cpu) {
-    if (chunk.assigned < since_) since_ = chunk.finished;
+    if (chunk.assigned <= changed_) since_ = chunk.finished;
     return false;
   }
+  const auto holds_old_chunk = [&](const DeviceState& device) {
+    return device.is_cpu && !device.queued.empty() && device.queued.front().assigned <= changed_;
+  };
+  if (std::ranges::any_of(loop.devices, holds_old_chunk)) return false;
   const Stage& stage = chunk.upload.busy > chunk.download.busy ? chunk.upload : chunk.download;
   if (stage.busy == Seconds::zero() || stage.begin < since_) return false;
   Link& link = links_[chunk.device];
@@ -38,14 +42,14 @@ bool CoreShare::Observe(const LoopState& loop, const ChunkRecord& chunk) {
 
 void CoreShare::Forget(Seconds now) {
   std::ranges::fill(links_, Link{});
-  since_ = now;
+  since_ = changed_ = now;
 }
 
 void CoreShare::Reconsider(const LoopState& loop, std::span<const Seconds> kernels) {
   const size_t best = BestStep(loop, kernels);
   if (best == step_) return;
   step_ = best;
-  since_ = loop.now;
+  since_ = changed_ = loop.now;
   for (Link& link : links_) link = {.transfer = link.transfer};
 }
 
@@ -68,7 +72,7 @@ size_t CoreShare::BestStep(const LoopState& loop, std::span<const Seconds> kerne
     return !device.is_cpu || !device.usable || device.divisible;
   });
   for (size_t step = divisible ? 1 : kCoreShares.size() - 1; step < kCoreShares.size(); ++step) {
-    if (throughput(step) <= kWorthwhileGain * throughput(best)) break;
+    if (throughput(step) <= (1 + kNoise) * throughput(best)) break;
     best = step;
     const auto timed = [&](const Link& link) { return link.transfer[step] > Seconds::zero(); };
     if (std::ranges::none_of(links_, timed)) break;

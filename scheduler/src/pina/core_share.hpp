@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/model.hpp"
+#include "scheduler/model.hpp"
 
 namespace clutil::detail {
 
@@ -42,7 +42,8 @@ class CoreShare {
 
   std::vector<Link> links_;
   size_t step_ = 0;
-  Seconds since_{};  ///< From when the CPU has really been working with the present share.
+  Seconds changed_{};  ///< When the share last did.
+  Seconds since_{};    ///< From when the CPU has really been working with the present share.
 };
 
 }  // namespace clutil::detail

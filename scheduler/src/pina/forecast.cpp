@@ -1,15 +1,15 @@
-#include "scheduler/src/pina/forecast.hpp"
+#include "scheduler/pina/forecast.hpp"
 
 #include <algorithm>
 #include <vector>
 
 namespace clutil::detail {
 
-Stages PredictStages(const Gauge& gauge, const DevicePlan& plan, Span span, double size,
-                     double width) {
-  return {.upload = gauge.upload() * size,
+Stages PredictStages(const SpeedEstimator& estimator, const DevicePlan& plan, Span span,
+                     double size, double width) {
+  return {.upload = estimator.upload() * size,
           .kernel = Seconds(Mean(plan.kernel, span) * std::max(size, width)),
-          .download = gauge.download() * size};
+          .download = estimator.download() * size};
 }
 
 void Backlog::Add(Seconds earliest, const Stages& stages) {
@@ -24,20 +24,22 @@ Seconds Backlog::End(Seconds now) const {
   return free_at_.download + (now > oldest_end_ ? 2 * (now - oldest_end_) : Seconds{});
 }
 
-Seconds CommonFinish(std::span<const Runner> runners, Seconds work) {
+Seconds CommonFinish(std::span<const Availability> availability, Seconds work) {
   // Runners join in the order in which they could finish a first chunk, while that is a gain.
-  const auto first_end = [](const Runner& runner) { return runner.ready + runner.shortest; };
-  std::vector<Runner> order(runners.begin(), runners.end());
-  std::erase_if(order, [](const Runner& runner) { return runner.price == 0; });
+  const auto first_end = [](const Availability& available) {
+    return available.ready + available.shortest;
+  };
+  std::vector<Availability> order(availability.begin(), availability.end());
+  std::erase_if(order, [](const Availability& available) { return available.price == 0; });
   std::ranges::sort(order, {}, first_end);
   Seconds finish = Seconds::max();
   Seconds joined = Seconds::min();
   double speed = 0;
-  for (const Runner& runner : order) {
-    if (first_end(runner) >= finish && first_end(runner) > joined) break;
-    speed += runner.price;
-    work += runner.price * runner.ready;
-    joined = first_end(runner);
+  for (const Availability& available : order) {
+    if (first_end(available) >= finish && first_end(available) > joined) break;
+    speed += available.price;
+    work += available.price * available.ready;
+    joined = first_end(available);
     finish = std::max(work / speed, joined);
   }
   return finish;

@@ -4,9 +4,9 @@
 #include <span>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/pina/cells.hpp"
-#include "scheduler/src/pina/gauge.hpp"
-#include "scheduler/src/pina/plan.hpp"
+#include "scheduler/pina/cells.hpp"
+#include "scheduler/pina/plan.hpp"
+#include "scheduler/pina/speed_estimator.hpp"
 
 namespace clutil::detail {
 
@@ -22,8 +22,8 @@ struct Stages {
 };
 
 /// What a chunk of `size` indices over `span` is expected to take, on a device of this `width`.
-Stages PredictStages(const Gauge& gauge, const DevicePlan& plan, Span span, double size,
-                     double width);
+Stages PredictStages(const SpeedEstimator& estimator, const DevicePlan& plan, Span span,
+                     double size, double width);
 
 /// When a device's three engines will be through with the chunks that it holds.
 class Backlog {
@@ -53,7 +53,7 @@ class Backlog {
 };
 
 /// A device, as far as the end of the loop depends on it.
-struct Runner {
+struct Availability {
   Seconds ready{};     ///< A chunk given now would end this late, plus its own time.
   Seconds shortest{};  ///< Its smallest chunk's time.
   double price = 0;    ///< 0 if it takes no part.
@@ -61,6 +61,6 @@ struct Runner {
 
 /// When `work`, in seconds of the whole machine, will be done if the runners share it to end
 /// together. Those too busy or too wide to help by then do not. `Seconds::max()` with no runner.
-Seconds CommonFinish(std::span<const Runner> runners, Seconds work);
+Seconds CommonFinish(std::span<const Availability> availability, Seconds work);
 
 }  // namespace clutil::detail

@@ -1,4 +1,4 @@
-#include "scheduler/src/pina/placement.hpp"
+#include "scheduler/pina/placement.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,42 +14,40 @@ namespace {
 constexpr float kPeculiar = 0.4F;
 /// Dear work goes first, so that the loop ends on work that divides finely.
 constexpr float kDearFirst = 0.15F;
-/// Against a place where the device's smallest chunk would use all its slack.
-constexpr float kOverrun = 1.0F;
-/// A cell that nobody has measured near may cost this many times more than expected.
-constexpr float kUnknownCost = 1.0F;
-/// For going on from the last chunk: above the noise in advantages, so that regions stay whole.
+/// For going on from the last chunk, and against cutting a region in two: above the noise in
+/// advantages, so that regions stay whole.
 constexpr double kStay = 0.1;
 /// For the same while measuring a width, which only a far better place should interrupt.
 constexpr double kStayToMeasure = 1.0;
-/// Against cutting a region in two.
-constexpr double kCut = 0.1;
 /// Against a cut that leaves a part too short for the widest device.
 constexpr double kSliver = 2.0;
-/// For work in a region that is already too short for the widest device.
-constexpr double kTidy = 0.2;
 /// For a place at least `kFarCells` from any work so far, where dear items could hide.
 constexpr double kLookAhead = 0.8;
 constexpr double kFarCells = 6.0;
-/// A region of this many widths can be run with little waste wherever it is cut.
-constexpr double kRoomyWidths = 1.5;
+/// Among specialists, each hopes to be best where it has not been: fully, while it has time left
+/// for this many of its smallest chunks.
+constexpr double kChunksToProfit = 30;
 
-Cells Appeal(const Plan& plan, const Seeker& seeker) {
-  const DevicePlan& own = plan[seeker.device];
+Cells Appeal(const Plan& plan, const PlaceRequest& request) {
+  const DevicePlan& own = plan[request.device];
   // A device that is most of the machine cannot leave work to others, however long it takes.
   const double exposure = (1 - own.price) * (1 - own.price);
-  const auto overrun =
-      static_cast<float>(kOverrun * exposure * seeker.width / seeker.slack.count());
+  const auto overrun = static_cast<float>(exposure * request.width / request.slack.count());
   const float shared = std::max(own.slope, 0.0F);
   const float distrust = 1 - (1 - kPeculiar) * shared;
+  const double chunks_left = request.slack.count() / (request.width * own.typical_kernel);
+  const float hope =
+      plan.discord() * static_cast<float>(std::min(1.0, chunks_left / kChunksToProfit));
   Cells appeal;
   for (size_t cell = 0; cell < kCells; ++cell) {
     const float anyone = plan.confidence()[cell];
     const float known = anyone + distrust * (own.confidence[cell] - anyone);
     const float hearsay = own.others.confidence[cell] - own.confidence[cell];
-    appeal[cell] = own.advantage[cell] +
+    const float unknown = 1 - own.confidence[cell];
+    // A chunk that would overrun counts against a cell, and twice where the cell is unknown.
+    appeal[cell] = own.advantage[cell] + hope * unknown * unknown +
                    plan.dearness()[cell] * shared * (kDearFirst + kPeculiar * hearsay) -
-                   overrun * own.worst_pace[cell] * (1 + kUnknownCost * (1 - known));
+                   overrun * own.worst_pace[cell] * (2 - known);
   }
   return appeal;
 }
@@ -64,22 +62,22 @@ double Remoteness(const LoopState& loop, const Grid& grid, Range region, uint64_
 }
 
 /// What beginning at `start` does to the region, for this device and for the others.
-double Fit(const Seeker& seeker, Range region, uint64_t start) {
+double Fit(const PlaceRequest& request, Range region, uint64_t start) {
   const auto before = static_cast<double>(start - region.begin);
   const auto after = static_cast<double>(region.end - start);
-  double score = after < seeker.width ? after / seeker.width - 1 : 0;
-  if (before + after < seeker.widest) score += kTidy;
-  if (start == seeker.at) score += seeker.measuring ? kStayToMeasure : kStay;
+  double score = after < request.width ? after / request.width - 1 : 0;
+  if (start == request.at) score += request.measuring ? kStayToMeasure : kStay;
   if (before == 0) return score;
-  const double room = std::min(before, after) / (kRoomyWidths * seeker.widest);
-  return score - kCut - (room < 1 ? kSliver * (1 - room) : 0);
+  const double room = std::min(before, after) / request.widest;
+  return score - kStay - (room < 1 ? kSliver * (1 - room) : 0);
 }
 
 }  // namespace
 
-Range ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, const Seeker& seeker) {
-  const Cells appeal = Appeal(plan, seeker);
-  const double window = seeker.width / grid.indices_per_cell();
+Range ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan,
+                  const PlaceRequest& request) {
+  const Cells appeal = Appeal(plan, request);
+  const double window = request.width / grid.indices_per_cell();
   Range best = loop.free.front();
   double best_score = -HUGE_VAL;
   for (const Range region : loop.free) {
@@ -88,7 +86,8 @@ Range ChoosePlace(const LoopState& loop, const Grid& grid, const Plan& plan, con
       const double position = grid.Position(start);
       const double remoteness = std::min(Remoteness(loop, grid, region, start) / kFarCells, 1.0);
       const double score = Mean(appeal, {position, std::min(position + window, whole.end)}) +
-                           Fit(seeker, region, start) + kLookAhead * seeker.curiosity * remoteness;
+                           Fit(request, region, start) +
+                           (request.looks_ahead ? kLookAhead * remoteness : 0);
       if (score <= best_score) return;
       best_score = score;
       best = {start, region.end};

@@ -1,4 +1,4 @@
-#include "scheduler/src/pina/plan.hpp"
+#include "scheduler/pina/plan.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,20 +7,15 @@
 namespace clutil::detail {
 namespace {
 
-/// Rounds of bidding in each update. Prices carry over, so a few keep up with the work.
-constexpr int kAuctionRounds = 2;
-/// A device's share of a cell goes as its bid to the power of minus this. The exact program has
-/// infinity, under which prices would not settle; with 8, a bid 30% too high wins a tenth as much.
-constexpr double kSharpness = 8;
 /// Bids over this many times the best win nothing; the bound keeps their powers representable.
 constexpr float kHopelessBid = 10.0F;
-/// A price moves as if its device's load were at most this far from the mean, so as not to leap.
-constexpr double kWorstImbalance = 8.0;
-/// The step towards balance, where 1 would be exact for a device with a small share of every cell.
-constexpr double kPriceStep = 1.5;
 /// A device is believed to share the others' shape with this weight, in squared log cost: noise
 /// does not shake the belief, but two cells whose costs are a factor of 2.7 apart halve it.
 constexpr float kSharedPrior = 0.5F;
+/// Devices whose log costs stray from each other's shape by up to this much are only noisy,
+constexpr float kNoisyMisfit = 0.15F;
+/// and those that stray by this much have specialities.
+constexpr float kSpecialMisfit = 0.45F;
 
 float Dot(const Cells& a, const Cells& b) {
   // Independent partial sums, which the compiler may keep in one vector.
@@ -42,10 +37,10 @@ struct Consensus {
   Cells sum{};
   Cells weight{};
 
-  void Add(const Gauge& gauge, float level, float sign) {
+  void Add(const SpeedEstimator& estimator, float level, float sign) {
     for (size_t cell = 0; cell < kCells; ++cell) {
-      sum[cell] += sign * gauge.weight()[cell] * (gauge.log_cost()[cell] - level);
-      weight[cell] += sign * gauge.weight()[cell];
+      sum[cell] += sign * estimator.weight()[cell] * (estimator.log_cost()[cell] - level);
+      weight[cell] += sign * estimator.weight()[cell];
     }
   }
 
@@ -62,9 +57,9 @@ struct Consensus {
 };
 
 /// The two lowest entries in each cell.
-class Podium {
+class TwoLowest {
  public:
-  Podium() {
+  TwoLowest() {
     first_.fill(HUGE_VALF);
     second_.fill(HUGE_VALF);
   }
@@ -89,40 +84,46 @@ class Podium {
 
 /// A device's measurements against a shape, judged most where the shape is best known.
 struct Regression {
-  float level = 0;   ///< The mean of their differences.
-  float centre = 0;  ///< The mean of the shape.
-  float slope = 1;   ///< Of the measurements against the shape.
+  float level = 0;     ///< The mean of their differences.
+  float centre = 0;    ///< The mean of the shape.
+  float slope = 1;     ///< Of the measurements against the shape.
+  float misfit = 0;    ///< The weighted sum of the squares by which they stray from it,
+  float evidence = 0;  ///< and that of the weights.
 };
 
-Regression Regress(const Gauge& gauge, const Interpolation& shape) {
+/// Without evidence the slope is the `usual` one.
+Regression Regress(const SpeedEstimator& estimator, const Interpolation& shape, float usual) {
   constexpr float kLeastSay = 1e-6F;  // With no shape at all, the level is the device's mean.
   Cells say;
   for (size_t cell = 0; cell < kCells; ++cell) {
     const float confidence = shape.confidence[cell] * shape.confidence[cell];
-    say[cell] = gauge.weight()[cell] * (confidence * confidence * confidence + kLeastSay);
+    say[cell] = estimator.weight()[cell] * (confidence * confidence * confidence + kLeastSay);
   }
   const float evidence = Sum(say);
-  const float own = Dot(say, gauge.log_cost()) / evidence;
+  const float own = Dot(say, estimator.log_cost()) / evidence;
   const float centre = Dot(say, shape.value) / evidence;
   Cells x;
   Cells y;
+  float misfit = 0;
   for (size_t cell = 0; cell < kCells; ++cell) {
     x[cell] = shape.value[cell] - centre;
-    y[cell] = gauge.log_cost()[cell] - own;
+    y[cell] = estimator.log_cost()[cell] - own;
+    misfit += say[cell] * (y[cell] - x[cell]) * (y[cell] - x[cell]);
     say[cell] *= x[cell];
   }
-  const float slope = (Dot(say, y) + kSharedPrior) / (Dot(say, x) + kSharedPrior);
-  return {own - centre, centre, std::clamp(slope, -1.0F, 1.0F)};
+  const float slope = (Dot(say, y) + usual * kSharedPrior) / (Dot(say, x) + kSharedPrior);
+  return {own - centre, centre, std::clamp(slope, -1.0F, 1.0F), misfit, evidence};
 }
 
 }  // namespace
 
-void Plan::Update(const LoopState& loop, const Grid& grid, std::span<const Gauge> gauges) {
-  FitShape(gauges);
+void Plan::Update(const LoopState& loop, const Grid& grid,
+                  std::span<const SpeedEstimator> estimators) {
+  FitShape(estimators);
   for (size_t device = 0; device < devices_.size(); ++device) {
-    devices_[device].active = TakesPart(loop.devices[device], gauges[device]);
+    devices_[device].active = TakesPart(loop.devices[device], estimators[device]);
     devices_[device].price = 0;
-    if (gauges[device].measured()) Predict(gauges[device], devices_[device]);
+    if (estimators[device].measured()) Predict(estimators[device], devices_[device]);
   }
   if (loop.remaining == 0 || std::ranges::none_of(devices_, &DevicePlan::active)) return;
 
@@ -135,6 +136,7 @@ void Plan::Update(const LoopState& loop, const Grid& grid, std::span<const Gauge
     free[span.first_cell()] = std::max(free[span.first_cell()], 1.0F);
   }
   SetPrices(free);
+  Auction(free);
   Rank();
   const float mean = Dot(free, shape_.value) / static_cast<float>(loop.remaining);
   for (size_t cell = 0; cell < kCells; ++cell) dearness_[cell] = shape_.value[cell] - mean;
@@ -146,40 +148,46 @@ void Plan::Take(Span span, double indices) {
 }
 
 // Log cost is a device's level plus a shared shape. Each level is fitted to the others' shape.
-void Plan::FitShape(std::span<const Gauge> gauges) {
+void Plan::FitShape(std::span<const SpeedEstimator> estimators) {
   Consensus consensus;
   for (size_t device = 0; device < devices_.size(); ++device) {
-    if (devices_[device].active) consensus.Add(gauges[device], devices_[device].level, 1);
+    if (devices_[device].active) consensus.Add(estimators[device], devices_[device].level, 1);
   }
+  float misfit = 0;
+  float evidence = 1;  // as if one cell had fitted
   // Newcomers go first, so that none is fitted to a level that is about to move.
   for (const bool newcomers : {true, false}) {
     for (size_t device = 0; device < devices_.size(); ++device) {
       DevicePlan& plan = devices_[device];
-      if (!gauges[device].measured() || plan.active == newcomers) continue;
-      if (plan.active) consensus.Add(gauges[device], plan.level, -1);
+      if (!estimators[device].measured() || plan.active == newcomers) continue;
+      if (plan.active) consensus.Add(estimators[device], plan.level, -1);
       plan.others = consensus.Curve();
-      const Regression fit = Regress(gauges[device], plan.others);
+      const Regression fit = Regress(estimators[device], plan.others, 1 - discord_);
+      misfit += fit.misfit;
+      evidence += fit.evidence;
       plan.level = fit.level;
       plan.centre = fit.centre;
       plan.slope = fit.slope;
-      consensus.Add(gauges[device], plan.level, 1);
+      consensus.Add(estimators[device], plan.level, 1);
     }
   }
   shape_ = consensus.Curve();
+  const float stray = std::sqrt(misfit / evidence);
+  discord_ = std::clamp((stray - kNoisyMisfit) / (kSpecialMisfit - kNoisyMisfit), 0.0F, 1.0F);
 }
 
 // A device follows the others' shape as far as it has so far. Where it is known to depart from
 // that, it is taken to do so nearby too.
-void Plan::Predict(const Gauge& gauge, DevicePlan& device) {
+void Plan::Predict(const SpeedEstimator& estimator, DevicePlan& device) {
   Cells borrowed;
   Cells departure;
   for (size_t cell = 0; cell < kCells; ++cell) {
     borrowed[cell] =
         device.level + device.centre + device.slope * (device.others.value[cell] - device.centre);
-    departure[cell] = gauge.log_cost()[cell] - borrowed[cell];
+    departure[cell] = estimator.log_cost()[cell] - borrowed[cell];
   }
-  const Interpolation own = Interpolate(departure, gauge.weight());
-  const auto link = static_cast<float>(std::max(gauge.upload(), gauge.download()).count());
+  const Interpolation own = Interpolate(departure, estimator.weight());
+  const auto link = static_cast<float>(std::max(estimator.upload(), estimator.download()).count());
   const float log_link = link > 0 ? std::log(link) : -HUGE_VALF;
   device.confidence = own.confidence;
   for (size_t cell = 0; cell < kCells; ++cell) {
@@ -198,27 +206,15 @@ void Plan::Predict(const Gauge& gauge, DevicePlan& device) {
 }
 
 void Plan::SetPrices(const Cells& free) {
-  for (int round = 0; round < kAuctionRounds; ++round) {
-    double total = 0;
-    for (DevicePlan& device : devices_) {
-      total += device.price = device.active ? device.premium / Dot(free, device.pace) : 0;
-    }
-    double mean_premium = 0;
-    for (DevicePlan& device : devices_) mean_premium += device.premium * (device.price /= total);
-
-    const std::vector<double> loads = Auction(free);
-    const double mean_load = Dot(free, worth_);
-    for (size_t device = 0; device < devices_.size(); ++device) {
-      if (!devices_[device].active) continue;
-      const double imbalance =
-          std::clamp(loads[device] / mean_load, 1 / kWorstImbalance, kWorstImbalance);
-      devices_[device].premium *= std::pow(imbalance, kPriceStep / kSharpness) / mean_premium;
-    }
-  }
+  double total = 0;
+  for (DevicePlan& device : devices_)
+    total += device.price = device.active ? 1 / Dot(free, device.pace) : 0;
+  for (DevicePlan& device : devices_) device.price /= total;
 }
 
-// Each device bids its price times its pace for each cell. Returns the seconds of work each wins.
-std::vector<double> Plan::Auction(const Cells& free) {
+// Each device bids its price times its pace for each cell, and can expect a part of the cell that
+// falls with the eighth power of its bid: one that is 30% too high wins a tenth as much.
+void Plan::Auction(const Cells& free) {
   Cells best;
   best.fill(HUGE_VALF);
   for (const DevicePlan& device : devices_) {
@@ -249,20 +245,17 @@ std::vector<double> Plan::Auction(const Cells& free) {
     worth_[cell] /= claims[cell];
     per_claim[cell] = free[cell] / claims[cell];
   }
-  std::vector<double> loads(devices_.size());
   for (size_t device = 0; device < devices_.size(); ++device) {
     DevicePlan& plan = devices_[device];
     if (!plan.active) continue;
     Cells& won = claimed[device];
     for (size_t cell = 0; cell < kCells; ++cell) won[cell] *= per_claim[cell];
-    loads[device] = Dot(won, plan.pace);
     plan.typical_kernel = Dot(won, plan.kernel) / Sum(won);
   }
-  return loads;
 }
 
 void Plan::Rank() {
-  Podium bids;
+  TwoLowest bids;
   for (DevicePlan& device : devices_) {
     if (!device.active) continue;
     const float log_price = std::log(static_cast<float>(device.price));

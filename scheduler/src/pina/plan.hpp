@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/pina/cells.hpp"
-#include "scheduler/src/pina/gauge.hpp"
+#include "scheduler/pina/cells.hpp"
+#include "scheduler/pina/speed_estimator.hpp"
 
 namespace clutil::detail {
 
-inline bool TakesPart(const DeviceState& device, const Gauge& gauge) {
-  return device.usable && gauge.measured() && !gauge.benched();
+inline bool TakesPart(const DeviceState& device, const SpeedEstimator& estimator) {
+  return device.usable && estimator.measured() && !estimator.idled();
 }
 
 /// What the plan expects of one device.
@@ -31,17 +31,19 @@ struct DevicePlan {
   float centre = 0;           ///< The mean of `others` where the two were compared.
   float slope =
       1;  ///< 1 if it shares their shape, 0 if that says nothing, -1 if it is the reverse.
-  double premium = 1;  ///< Its price over what its mean speed alone would give.
+
+  /// The logarithm of its cost for one index where it has been.
+  float known_cost() const { return level + centre; }
 };
 
-/// Every device's cost in every cell, guessed where it is not measured, and the prices under which
-/// the free work divides best. They are the dual of the linear program for the shortest time.
+/// Every device's cost in every cell, guessed where it is not measured, and where each is best
+/// relative to the others.
 class Plan {
  public:
   explicit Plan(size_t devices) : devices_(devices) {}
 
-  /// Moves towards the best fit to the gauges, and towards the best prices for the free work.
-  void Update(const LoopState& loop, const Grid& grid, std::span<const Gauge> gauges);
+  /// Moves towards the best fit to the estimators, and prices the free work.
+  void Update(const LoopState& loop, const Grid& grid, std::span<const SpeedEstimator> estimators);
   /// Notes that free work has been handed out.
   void Take(Span span, double indices);
 
@@ -52,12 +54,14 @@ class Plan {
   const Cells& confidence() const { return shape_.confidence; }
   /// The logarithm of each cell's cost over that of the mean free cell.
   const Cells& dearness() const { return dearness_; }
+  /// From 0 while the devices are seen to share one shape, to 1 once each clearly has its own.
+  float discord() const { return discord_; }
 
  private:
-  void FitShape(std::span<const Gauge> gauges);
-  static void Predict(const Gauge& gauge, DevicePlan& device);
+  void FitShape(std::span<const SpeedEstimator> estimators);
+  static void Predict(const SpeedEstimator& estimator, DevicePlan& device);
   void SetPrices(const Cells& free);
-  std::vector<double> Auction(const Cells& free);
+  void Auction(const Cells& free);
   void Rank();
 
   std::vector<DevicePlan> devices_;
@@ -65,6 +69,7 @@ class Plan {
   Cells dearness_{};
   Cells worth_{};  ///< Seconds of the whole machine for one index.
   Seconds work_{};
+  float discord_ = 0;
 };
 
 }  // namespace clutil::detail

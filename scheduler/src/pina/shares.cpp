@@ -1,139 +1,122 @@
-#include "scheduler/src/pina/shares.hpp"
+#include "scheduler/pina/shares.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
+#include <utility>
 
-#include "scheduler/src/regions.hpp"
+#include "scheduler/split.hpp"
 
 namespace clutil::detail {
 namespace {
 
-/// What a loop on several devices pays for waking their threads and hearing from them.
-constexpr Seconds kHandOff{0.1e-3};
+/// Shares are cut where the devices launch best if that moves a border by less than this part of
+/// the loop.
+constexpr uint64_t kFinestCut = 128;
 
-uint64_t Size(std::span<const Range> ranges) {
-  return std::transform_reduce(ranges.begin(), ranges.end(), uint64_t{0}, std::plus{},
-                               [](Range range) { return range.size(); });
+double PartOf(const LoopState& loop, uint64_t indices) {
+  return static_cast<double>(indices) / static_cast<double>(loop.range.size());
 }
 
-/// The time of one index whose `Array` data is in place. Other arrays still stream.
-Seconds Pace(const LoopState& loop, size_t device, const DeviceModel& model) {
-  const auto items = static_cast<double>(loop.items_per_index);
-  return (model.kernel + model.upload) * items / loop.devices[device].spare;
-}
-
-/// The indices of each device if all that gain by it end together.
-std::vector<double> Sizes(const LoopState& loop, std::span<const DeviceModel> models,
-                          std::vector<size_t> devices) {
-  const auto all = static_cast<double>(loop.range.size());
-  const auto alone = [&](size_t d) { return models[d].latency + Pace(loop, d, models[d]) * all; };
-  const size_t best = *std::ranges::min_element(devices, {}, alone);
-  std::vector<double> sizes(models.size());
-
+/// The fraction of the loop for each device, if all that gain by one end together.
+std::vector<double> Parts(std::span<const ShareCost> costs, std::vector<size_t> devices,
+                          double smallest, Seconds hand_off) {
+  const size_t best = BestAlone(costs);
+  std::vector<double> parts(costs.size());
   while (devices.size() > 1) {
     double rate = 0;
     double lost = 0;
     for (const size_t d : devices) {
-      rate += 1 / Pace(loop, d, models[d]).count();
-      lost += models[d].latency / Pace(loop, d, models[d]);
+      rate += 1 / costs[d].whole.count();
+      lost += costs[d].fixed / costs[d].whole;
     }
-    const Seconds finish((all + lost) / rate);
-    if (finish + kHandOff >= alone(best)) break;
-    const auto size = [&](size_t d) {
-      return (finish - models[d].latency) / Pace(loop, d, models[d]);
+    const Seconds finish((1 + lost) / rate);
+    if (finish + hand_off >= costs[best].Of(1)) break;
+    const auto part = [&](size_t d) { return (finish - costs[d].fixed) / costs[d].whole; };
+    // A device that is too wide ends late, which is worse than the others taking its part over.
+    const auto gain = [&](size_t d) {
+      const Seconds without(part(d) / (rate - 1 / costs[d].whole.count()));
+      return part(d) < smallest ? Seconds(part(d) - 1) : finish + without - costs[d].Of(part(d));
     };
-    const auto least = std::ranges::min_element(devices, {}, size);
-    if (size(*least) >= static_cast<double>(loop.grain)) {
-      for (const size_t d : devices) sizes[d] = size(d);
-      return sizes;
+    const auto least = std::ranges::min_element(devices, {}, gain);
+    if (gain(*least) > Seconds::zero()) {
+      for (const size_t d : devices) parts[d] = part(d);
+      return parts;
     }
     devices.erase(least);
   }
-  sizes[best] = all;
-  return sizes;
+  parts[best] = 1;
+  return parts;
 }
 
 /// Where a device belongs in the order: at the largest part of its home, or else after all others.
-std::pair<uint64_t, Seconds> Rank(const DeviceState& device, const DeviceModel& model) {
+uint64_t Rank(const DeviceState& device) {
   const auto largest = std::ranges::max_element(device.home, {}, &Range::size);
-  return {largest == device.home.end() ? UINT64_MAX : largest->begin, model.kernel};
+  return largest == device.home.end() ? UINT64_MAX : largest->begin;
+}
+
+uint64_t CuttingGrain(const LoopState& loop) {
+  uint64_t grain = loop.grain;
+  for (const DeviceState& device : loop.devices) {
+    const uint64_t common = std::lcm(grain, device.grain);
+    if (common <= loop.range.size() / kFinestCut) grain = common;
+  }
+  return grain;
 }
 
 }  // namespace
 
-uint64_t Common(std::span<const Range> these, std::span<const Range> those) {
-  uint64_t count = 0;
-  for (const Range a : these) {
-    for (const Range b : those) count += Overlap(a, b).size();
-  }
-  return count;
+ShareCost CostOf(const LoopState& loop, size_t device, const DeviceModel& model) {
+  const DeviceState& state = loop.devices[device];
+  if (!state.usable || !model.measured()) return {};
+  const double items = Items(loop, loop.range.size());
+  return {.fixed = model.setup + model.latency,
+          .whole = (model.upload + model.kernel + model.download) * items / state.spare,
+          .kernel = model.kernel * items,
+          .least = model.kernel * model.width,
+          .moving = model.moving * items};
 }
 
-Shares BalancedShares(const LoopState& loop, std::span<const DeviceModel> models) {
-  std::vector<size_t> devices;
-  for (size_t d = 0; d < loop.devices.size(); ++d) {
-    if (loop.devices[d].usable && models[d].measured()) devices.push_back(d);
-  }
-  Shares shares(loop.devices.size());
-  if (devices.empty()) return shares;
-  const std::vector<double> sizes = Sizes(loop, models, devices);
-  std::erase_if(devices, [&](size_t d) { return sizes[d] == 0; });
-  std::ranges::sort(devices, {},
-                    [&](size_t d) { return std::pair(Rank(loop.devices[d], models[d]), d); });
+std::vector<ShareCost> CostsOf(const LoopState& loop, const LoopModel& model) {
+  std::vector<ShareCost> costs(loop.devices.size());
+  for (size_t d = 0; d < costs.size(); ++d) costs[d] = CostOf(loop, d, model.devices[d]);
+  return costs;
+}
 
-  double covered = 0;
-  uint64_t begin = loop.range.begin;
-  for (const size_t d : devices) {
-    covered += sizes[d];
-    const double grains = std::round(covered / static_cast<double>(loop.grain));
-    const uint64_t end =
-        d == devices.back()
-            ? loop.range.end
-            : std::min(loop.range.end,
-                       loop.range.begin + static_cast<uint64_t>(grains) * loop.grain);
-    if (begin < end) shares[d].push_back({begin, end});
-    begin = end;
+size_t BestAlone(std::span<const ShareCost> costs) {
+  const auto alone = [](const ShareCost& cost) {
+    return cost.able() ? cost.Of(1) : Seconds::max();
+  };
+  return static_cast<size_t>(std::ranges::min_element(costs, {}, alone) - costs.begin());
+}
+
+Shares BalancedShares(const LoopState& loop, std::span<const ShareCost> costs, Seconds hand_off) {
+  std::vector<size_t> devices;
+  for (size_t d = 0; d < costs.size(); ++d) {
+    if (costs[d].able()) devices.push_back(d);
   }
+  Shares shares(costs.size());
+  if (devices.empty()) return shares;
+  const std::vector<double> parts = Parts(costs, devices, PartOf(loop, loop.grain), hand_off);
+  std::ranges::sort(devices, {}, [&](size_t d) { return std::pair(Rank(loop.devices[d]), d); });
+  std::vector<double> weights(devices.size());
+  std::ranges::transform(devices, weights.begin(), [&](size_t d) { return parts[d]; });
+  const std::vector<Range> ranges = SplitInProportion(loop, std::move(weights), CuttingGrain(loop));
+  for (size_t i = 0; i < devices.size(); ++i) shares[devices[i]] = SetOf(ranges[i]);
   return shares;
 }
 
-Shares HomeShares(const LoopState& loop, std::span<const DeviceModel> models) {
-  Shares shares(loop.devices.size());
-  uint64_t covered = 0;
-  for (size_t d = 0; d < shares.size(); ++d) {
-    if (loop.devices[d].usable && models[d].measured()) shares[d] = loop.devices[d].home;
-    covered += Size(shares[d]);
-  }
-  return covered == loop.range.size() ? shares : Shares();
+size_t CountBusy(const Shares& shares) {
+  return shares.size() - static_cast<size_t>(std::ranges::count(shares, RangeSet()));
 }
 
-Seconds SettledTime(const LoopState& loop, std::span<const DeviceModel> models,
-                    const Shares& shares) {
+Seconds TimeOf(const LoopState& loop, std::span<const ShareCost> costs, const Shares& shares) {
   Seconds longest{};
-  size_t busy = 0;
   for (size_t d = 0; d < shares.size(); ++d) {
-    busy += shares[d].empty() ? 0 : 1;
-    longest =
-        std::max(longest, models[d].latency * static_cast<double>(shares[d].size()) +
-                              Pace(loop, d, models[d]) * static_cast<double>(Size(shares[d])));
+    Seconds time{};
+    for (const Range part : shares[d]) time += costs[d].Of(PartOf(loop, part.size()));
+    longest = std::max(longest, time);
   }
-  return busy > 1 ? longest + kHandOff : longest;
-}
-
-// Data goes down one link and then up another.
-Seconds MovingTime(const LoopState& loop, std::span<const DeviceModel> models,
-                   const Shares& shares) {
-  Seconds down{};
-  Seconds up{};
-  for (size_t d = 0; d < shares.size(); ++d) {
-    const std::vector<Range>& home = loop.devices[d].home;
-    const uint64_t staying = Common(shares[d], home);
-    const Seconds each = models[d].moving * static_cast<double>(loop.items_per_index);
-    down = std::max(down, each * static_cast<double>(Size(home) - staying));
-    up = std::max(up, each * static_cast<double>(Size(shares[d]) - staying));
-  }
-  return down + up;
+  return longest;
 }
 
 }  // namespace clutil::detail

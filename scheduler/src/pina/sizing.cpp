@@ -1,12 +1,13 @@
-#include "scheduler/src/pina/sizing.hpp"
+#include "scheduler/pina/sizing.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-#include "scheduler/src/fixed_rules.hpp"
-#include "scheduler/src/pina/forecast.hpp"
-#include "scheduler/src/regions.hpp"
+#include "scheduler/fixed_rules.hpp"
+#include "scheduler/pina/forecast.hpp"
+#include "scheduler/range_set.hpp"
+#include "scheduler/rounding.hpp"
 
 namespace clutil::detail {
 namespace {
@@ -17,42 +18,27 @@ constexpr double kGpuGroup = 256.0;
 /// The slowest of n devices can expect 1/n^2 of a loop; a first chunk is at most this much of that.
 constexpr double kFirstShare = 0.25;
 
-/// What a chunk costs in the host's time and in gaps between launches.
-constexpr Seconds kChunkOverhead{100e-6};
 /// One thread looks at every device for each chunk, this long for each, and all may have to wait
-/// for it. That outgrows the above from 32 devices, as in a cluster.
+/// for it. That outgrows `kChunkOverhead` from 32 devices, as in a cluster.
 constexpr Seconds kLookAtDevice{100e-9};
 /// How many chunk times a loop with several devices loses to misplaced and uneven chunks.
 constexpr double kImbalanceChunks = 2.0;
-/// Shrinking chunks stop at this many overheads, where a further split costs more than it evens.
-constexpr double kShortestOverheads = 4.0;
 /// A chunk takes at most this much of the slack, so that it can be slow and still end in time.
-constexpr double kSlackShare = 0.28;
+constexpr double kSlackShare = 0.5;
 /// A chunk in a place that its device knows nothing of is this much of a normal one.
 constexpr double kScoutShare = 0.25;
 
-/// A trial size differs by this factor, the least that can be told through noise,
+/// A trial size differs by this factor, the least that can be told through noise.
 constexpr double kTrialStep = 2.0;
-/// or by this once a device is known to have been starved,
-constexpr double kBoldStep = 3.0;
-/// if that would take at most this much of the slack even were the device already full.
-constexpr double kBoldSlackShare = 0.15;
 /// A last part may fall short of a whole chunk by this much, rather than be spread over the others.
 constexpr double kShortfall = 0.2;
 /// Chunks of this many of a device's grains are rounded up to whole ones, by a quarter at most.
 constexpr uint64_t kRoundedGrains = 4;
-/// A device that is nearly all of the machine stakes at most this share of the loop's time on
+/// A device stakes at most this share of the whole machine's time on
 /// finding that half a chunk is enough.
 constexpr double kHalvingStake = 0.015;
-/// One with a lower price than this always tries, as its long chunks can keep the others waiting.
-constexpr double kHalvingPrice = 0.8;
 /// A smallest chunk under this much of the best time is small enough.
 constexpr double kHalvingTime = 0.5;
-/// Chunks near the width are doubled once at this count, and at each power of two after it, in case
-/// a change of cost hid the true width.
-constexpr uint32_t kFirstRecheck = 8;
-/// But not where transfers are this much of the time: one long chunk would stall the others.
-constexpr double kRecheckExposure = 0.5;
 
 class Sizer : private Sizing {
  public:
@@ -60,23 +46,15 @@ class Sizer : private Sizing {
   uint64_t Size() const;
 
  private:
-  Seconds Pace() const;
   double Exposure() const;
   Seconds BestTime() const;
   double Filling(double wanted) const;
   double Fitting(Seconds time, const Cells& paces) const;
 };
 
-// The time for one index at the place.
-Seconds Sizer::Pace() const {
-  const double begin = grid.Position(place.begin);
-  const double end = begin + gauge.width().most() / grid.indices_per_cell();
-  return Seconds(Mean(plan.pace, {begin, std::min<double>(end, kCells)}));
-}
-
 // The other two stages over the slowest: the chunk times lost in filling and draining the device.
 double Sizer::Exposure() const {
-  const Stages stages = PredictStages(gauge, plan, grid.SpanOf(Front(place, 1)), 1, 1);
+  const Stages stages = PredictStages(estimator, plan, grid.SpanOf(Front(place, 1)), 1, 1);
   return stages.exposed() / stages.slowest();
 }
 
@@ -86,41 +64,39 @@ Seconds Sizer::BestTime() const {
   const double exposure = Exposure() + (alone ? 0 : kImbalanceChunks);
   const auto devices = static_cast<double>(loop.devices.size());
   const Seconds overhead = std::max(kChunkOverhead, kLookAtDevice * devices * devices) +
-                           (device.max_queued == 1 ? gauge.latency() : Seconds{});
+                           (device.max_queued == 1 ? estimator.latency() : Seconds{});
   const Seconds best(std::sqrt(overhead.count() * loop_time.count() / exposure));
   const double sure = alone ? 1 : plan.confidence[grid.SpanOf(place).first_cell()];
   const Seconds share = alone ? best : kSlackShare * slack;
   const Seconds time =
       std::min({best * std::max(sure, kScoutShare), share, kLongestChunk, loop.longest_chunk});
-  return std::max(time, kShortestOverheads * overhead);
+  return std::max(time, kReactionTime * (overhead / kChunkOverhead));
 }
 
 // `wanted`, if that fills the device and no other size is worth a trial.
 double Sizer::Filling(double wanted) const {
-  const Width& width = gauge.width();
+  const Width& width = estimator.width();
   const double most = width.most();
   const double filled = std::max(wanted, most);
-  const double last = gauge.last_size();
+  const double last = estimator.last_size();
   const auto unlike_last = [&](double size) { return Width::Contrast(size, last); };
-  if (OnTrial(device, gauge)) {
+  if (OnTrial(device, estimator)) {
     return width.settled() ? filled : static_cast<double>(device.queued.back().range.size());
   }
   if (!stays && width.likely() == 0) return filled;
 
   const double nominal = NominalWidth(device) / static_cast<double>(loop.items_per_index);
-  const bool idle_cores = device.is_cpu && !width.settled() && most < nominal;
+  const bool idle_cores = !width.settled() && most < nominal;
   const double half = most / kTrialStep;
   if (may_halve && stays && !idle_cores && unlike_last(half)) return half;
   if (!width.settled()) {
-    const bool starved = width.likely() > 0 && !device.is_cpu;
-    const double bold = idle_cores ? nominal : starved ? kBoldStep * most : 0;
-    const double larger =
-        std::max({wanted, kTrialStep * most, std::min(bold, kBoldSlackShare * slack / Pace())});
+    const double larger = std::max({wanted, kTrialStep * most, idle_cores ? nominal : 0});
     return unlike_last(larger) ? larger : filled;
   }
-  const auto number = static_cast<uint32_t>(gauge.chunks() + device.queued.size());
-  const bool recheck = stays && Exposure() < kRecheckExposure && number >= kFirstRecheck &&
-                       std::has_single_bit(number);
+  // A change of cost may have hidden the true width, so it is doubted less and less often. Where
+  // transfers take as long as the kernel, one long chunk would stall the others.
+  const bool recheck =
+      stays && Exposure() < 1 && std::has_single_bit(estimator.chunks() + device.queued.size());
   return recheck ? std::max(wanted, kTrialStep * most) : filled;
 }
 
@@ -149,7 +125,7 @@ uint64_t Sizer::Size() const {
 
   // Equal parts leave no remainder, of the region or of the slack, too short to fill the device.
   const double in_time =
-      alone ? HUGE_VAL : std::max(Fitting(slack, plan.pace), gauge.width().likely());
+      alone ? HUGE_VAL : std::max(Fitting(slack, plan.pace), estimator.width().likely());
   const double limit = std::min(in_time, static_cast<double>(place.size()));
   const double parts = std::max(std::floor(limit / size + kShortfall), 1.0);
   if (parts == 1 || limit / parts > size) size = limit / parts;
@@ -172,19 +148,23 @@ double NominalWidth(const DeviceState& device) {
 bool WorthHalving(const Width& width, double price, Seconds shortest, Seconds loop_time) {
   const Seconds best_time(std::sqrt(kChunkOverhead.count() * loop_time.count()));
   return shortest > kHalvingTime * best_time && Width::Contrast(width.likely(), width.most()) &&
-         (price < kHalvingPrice || price * shortest / kTrialStep < kHalvingStake * loop_time);
+         price * shortest / kTrialStep < kHalvingStake * loop_time;
 }
 
-bool OnTrial(const DeviceState& device, const Gauge& gauge) {
+bool OnTrial(const DeviceState& device, const SpeedEstimator& estimator) {
   return std::ranges::any_of(device.queued, [&](const ChunkRecord& chunk) {
-    return Width::Contrast(static_cast<double>(chunk.range.size()), gauge.last_size());
+    return Width::Contrast(static_cast<double>(chunk.range.size()), estimator.last_size());
   });
 }
 
-// A CPU may be thousands of times slower than its neighbour, so it starts with one work-group.
+// A device may be thousands of times slower than its neighbour, and a chunk cannot be taken back.
+// So each starts with one work-group, but for the largest GPU.
 uint64_t FirstChunkSize(const LoopState& loop, size_t device) {
   const DeviceState& state = loop.devices[device];
-  const double items = state.is_cpu ? kCpuGroup : NominalWidth(state);
+  const bool largest = std::ranges::none_of(loop.devices, [&](const DeviceState& other) {
+    return other.usable && NominalWidth(other) > NominalWidth(state);
+  });
+  const double items = state.is_cpu ? kCpuGroup : largest ? NominalWidth(state) : kGpuGroup;
   const auto count = static_cast<double>(std::ranges::count_if(loop.devices, &DeviceState::usable));
   const double most = kFirstShare * static_cast<double>(loop.range.size()) / (count * count);
   const double size = std::min(items / static_cast<double>(loop.items_per_index), most);

@@ -4,14 +4,12 @@
 #include <cstdint>
 
 #include "clutil/scheduler/policy.hpp"
-#include "scheduler/src/pina/cells.hpp"
-#include "scheduler/src/pina/gauge.hpp"
-#include "scheduler/src/pina/plan.hpp"
+#include "scheduler/pina/cells.hpp"
+#include "scheduler/pina/constants.hpp"
+#include "scheduler/pina/plan.hpp"
+#include "scheduler/pina/speed_estimator.hpp"
 
 namespace clutil::detail {
-
-/// Displays freeze, and watchdogs begin to count, while a kernel runs.
-inline constexpr Seconds kLongestChunk{0.1};
 
 /// The items that fill a device, going only by what it reports.
 double NominalWidth(const DeviceState& device);
@@ -20,7 +18,7 @@ double NominalWidth(const DeviceState& device);
 bool WorthHalving(const Width& width, double price, Seconds shortest, Seconds loop_time);
 
 /// Whether the device holds a chunk whose size is unlike that of the last one measured.
-bool OnTrial(const DeviceState& device, const Gauge& gauge);
+bool OnTrial(const DeviceState& device, const SpeedEstimator& estimator);
 
 /// The size in indices of the first chunk of a device about which nothing is known.
 uint64_t FirstChunkSize(const LoopState& loop, size_t device);
@@ -30,7 +28,7 @@ struct Sizing {
   const LoopState& loop;
   const DeviceState& device;
   const Grid& grid;
-  const Gauge& gauge;
+  const SpeedEstimator& estimator;
   const DevicePlan& plan;
   Range place;             ///< From `ChoosePlace`.
   bool alone = false;      ///< No other device can be waiting for this one at the end.

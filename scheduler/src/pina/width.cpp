@@ -1,4 +1,4 @@
-#include "scheduler/src/pina/width.hpp"
+#include "scheduler/pina/width.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,15 +11,9 @@ namespace {
 
 /// Launches closer in size than this ratio say more about noise than about width.
 constexpr double kLeastContrast = 1.5;
-/// A pair that fits worse than this straddles a change of cost, and counts for no more.
-constexpr float kWorstMisfit = 1.0F;
-/// Widths within this of the best are still possible: under one step between candidates.
-constexpr float kPlausibleMisfit = 0.12F;
 /// The charge against widths that an earlier loop ruled out: two clear pairs overturn it.
 constexpr float kRememberedMisfit = 1.0F;
-/// How fast faith in a pair falls with the part of its misfit that no width can explain.
-constexpr float kDistrust = 1.0F;
-/// Widths within this of the best are as good as it; the least of them is taken.
+/// Widths within this of the best are as good as it: under one step between candidates.
 constexpr float kTie = 0.1F;
 
 }  // namespace
@@ -42,7 +36,7 @@ void Width::Tried(double size) { smallest_ = smallest_ == 0 ? size : std::min(sm
 
 double Width::most() const { return settled() ? bound_ : std::max(likely_, smallest_); }
 
-void Width::Compare(LaunchTime a, LaunchTime b, double weight) {
+void Width::Compare(LaunchTime a, LaunchTime b) {
   if (a.size > b.size) std::swap(a, b);
   if (!Contrast(a.size, b.size)) return;
   const auto small = static_cast<float>(std::log2(a.size));
@@ -50,13 +44,10 @@ void Width::Compare(LaunchTime a, LaunchTime b, double weight) {
   // No width makes the larger launch quicker, or slower than in proportion.
   const float growth =
       std::clamp(static_cast<float>(std::log2(b.time / a.time)), 0.0F, large - small);
-  const float excess = std::abs(static_cast<float>(std::log2(b.time / a.time)) - growth);
-  const float faith = static_cast<float>(weight) / (1 + kDistrust * excess);
   for (int candidate = 0; candidate < static_cast<int>(kCandidates); ++candidate) {
     const float width = static_cast<float>(candidate) / kStepsPerOctave;
     const float expected = std::max(large, width) - std::max(small, width);
-    misfit_[static_cast<size_t>(candidate)] +=
-        faith * std::min(std::abs(growth - expected), kWorstMisfit);
+    misfit_[static_cast<size_t>(candidate)] += std::abs(growth - expected);
   }
 
   const auto size_of = [](ptrdiff_t step) {
@@ -66,7 +57,7 @@ void Width::Compare(LaunchTime a, LaunchTime b, double weight) {
   const auto likely =
       std::ranges::find_if(misfit_, [&](float misfit) { return misfit <= best + kTie; });
   const auto last = std::find_if(misfit_.rbegin(), misfit_.rend(),
-                                 [&](float misfit) { return misfit <= best + kPlausibleMisfit; });
+                                 [&](float misfit) { return misfit <= best + kTie; });
   likely_ = size_of(likely - misfit_.begin());
   bound_ = last == misfit_.rbegin() ? 0 : size_of(misfit_.rend() - last - 1);
 }

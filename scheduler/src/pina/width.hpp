@@ -26,8 +26,8 @@ class Width {
 
   /// Notes that a launch of this size has run.
   void Tried(double size);
-  /// `weight`, up to 1, is the faith that the items of the two launches cost the same.
-  void Compare(LaunchTime a, LaunchTime b, double weight);
+  /// The items of the two launches are taken to cost the same.
+  void Compare(LaunchTime a, LaunchTime b);
 
   /// The least of the widths that explain the evidence best.
   double likely() const { return likely_; }

@@ -1,4 +1,4 @@
-#include "scheduler/src/stream/stage_planner.hpp"
+#include "scheduler/stream/stage_planner.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "scheduler/src/stream/staging.hpp"
+#include "scheduler/stream/staging.hpp"
 
 namespace clutil::detail {
 

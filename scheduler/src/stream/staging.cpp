@@ -1,4 +1,4 @@
-#include "scheduler/src/stream/staging.hpp"
+#include "scheduler/stream/staging.hpp"
 
 #include <algorithm>
 #include <array>

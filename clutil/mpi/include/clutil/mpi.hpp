@@ -25,9 +25,12 @@ struct ClusterArgument {
   bool everywhere = false;
 };
 
+// Ranks cannot all see the kernel's parameters, so what could be a value is one.
 template <KernelArgument T>
-ClusterArgument DescribeForCluster(const T& argument) {
-  return {Describe(argument)};
+ClusterArgument DescribeForCluster(T&& argument, bool everywhere = false) {
+  ClusterArgument described{Describe(std::forward<T>(argument)), everywhere};
+  if (auto* value = std::get_if<ValueArgument>(&described.argument)) value->as_array.reset();
+  return described;
 }
 
 inline ClusterArgument DescribeForCluster(ClusterArgument argument) { return argument; }
@@ -73,8 +76,8 @@ class Cluster {
 /// Says that every rank has this array: an input is not sent, and an output or a reduction is
 /// gathered on all. Any other array lives on the root, and other ranks pass an empty one.
 template <KernelArgument T>
-detail::ClusterArgument Everywhere(const T& array) {
-  return {detail::Describe(array), true};
+detail::ClusterArgument Everywhere(T&& array) {
+  return detail::DescribeForCluster(std::forward<T>(array), /*everywhere=*/true);
 }
 
 namespace detail {
@@ -87,11 +90,12 @@ Report RunOnCluster(const Cluster& cluster, const Loop& loop, const Kernel& kern
 /// `ParallelFor` on all ranks, each of which calls it with the same loop, kernel and scalars. All
 /// get the same report, or throw the same `Error`.
 template <class... Arguments>
-requires(... &&
-         (KernelArgument<Arguments> || std::same_as<Arguments, detail::ClusterArgument>)) Report
+requires(... && (KernelArgument<Arguments> ||
+                 std::same_as<std::remove_cvref_t<Arguments>, detail::ClusterArgument>)) Report
     ParallelFor(const Cluster& cluster, const Loop& loop, const Kernel& kernel,
-                const Arguments&... arguments) {
-  return detail::RunOnCluster(cluster, loop, kernel, {detail::DescribeForCluster(arguments)...});
+                Arguments&&... arguments) {
+  return detail::RunOnCluster(cluster, loop, kernel,
+                              {detail::DescribeForCluster(std::forward<Arguments>(arguments))...});
 }
 
 }  // namespace clutil

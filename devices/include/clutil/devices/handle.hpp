@@ -7,13 +7,22 @@
 namespace clutil {
 namespace detail {
 
+/// Whether this is a child that was forked after its parent made a runtime. It has
+/// the parent's objects but none of its threads, the driver's included.
+bool Forked();
+
 template <class Raw>
 struct References;
 
 template <class Raw, auto RetainCall, auto ReleaseCall>
 struct CountedBy {
-  static void Retain(Raw raw) { RetainCall(raw); }
-  static void Release(Raw raw) { ReleaseCall(raw); }
+  // A thread that the child lacks may have held the driver's locks.
+  static void Retain(Raw raw) {
+    if (!Forked()) RetainCall(raw);
+  }
+  static void Release(Raw raw) {
+    if (!Forked()) ReleaseCall(raw);
+  }
 };
 
 // clang-format off

@@ -10,7 +10,7 @@
 namespace clutil {
 namespace compat {
 
-class Station;
+class SharedDevice;
 struct Internals;
 
 }  // namespace compat
@@ -64,10 +64,10 @@ class Device {
  private:
   friend struct clutil::compat::Internals;
 
-  explicit Device(std::shared_ptr<clutil::compat::Station> station)
-      : station_(std::move(station)) {}
+  explicit Device(std::shared_ptr<clutil::compat::SharedDevice> shared)
+      : shared_(std::move(shared)) {}
 
-  std::shared_ptr<clutil::compat::Station> station_;
+  std::shared_ptr<clutil::compat::SharedDevice> shared_;
 };
 
 /// Devices of one name form a group.

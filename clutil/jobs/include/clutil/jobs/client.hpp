@@ -82,9 +82,9 @@ class Client {
   std::optional<Job> TrySubmit(const Graph& graph) const;
   /// Submits one loop, with the arguments of `Graph::Add`.
   template <class Work, class... Arguments>
-  Job Submit(const Loop& loop, Work&& work, const Arguments&... arguments) const {
+  Job Submit(const Loop& loop, Work&& work, Arguments&&... arguments) const {
     Graph graph;
-    graph.Add(loop, std::forward<Work>(work), arguments...);
+    graph.Add(loop, std::forward<Work>(work), std::forward<Arguments>(arguments)...);
     return Submit(graph);
   }
 

@@ -50,13 +50,15 @@ class Graph {
 
   /// A loop, as `ParallelFor` would run it. A mistake in the arguments throws `Error` here.
   template <KernelArgument... Arguments>
-  Task Add(const Loop& loop, const Kernel& kernel, const Arguments&... arguments) {
-    return AddKernel(loop, kernel, detail::DescribeAll(arguments...), /*one_device=*/false);
+  Task Add(const Loop& loop, const Kernel& kernel, Arguments&&... arguments) {
+    return AddKernel(loop, kernel, detail::DescribeAll(std::forward<Arguments>(arguments)...),
+                     /*one_device=*/false);
   }
   /// The same, on whichever one device is expected to finish it first.
   template <KernelArgument... Arguments>
-  Task AddLaunch(const Loop& loop, const Kernel& kernel, const Arguments&... arguments) {
-    return AddKernel(loop, kernel, detail::DescribeAll(arguments...), /*one_device=*/true);
+  Task AddLaunch(const Loop& loop, const Kernel& kernel, Arguments&&... arguments) {
+    return AddKernel(loop, kernel, detail::DescribeAll(std::forward<Arguments>(arguments)...),
+                     /*one_device=*/true);
   }
   /// A loop with a copy of `body`, which touches the arrays of `uses` and waits for no job.
   template <std::same_as<Access>... Uses>

@@ -1,0 +1,24 @@
+clutil_add_layer(executor
+  USES memory
+  SOURCES
+    array_uses.cpp
+    body_view.cpp
+    bound_callable.cpp
+    bound_kernel.cpp
+    execution.cpp
+    launch_loop.cpp
+    loop_plan.cpp
+    model_store.cpp
+    piece.cpp
+    piece_limit.cpp
+    piece_plan.cpp
+    pipeline.cpp
+    recent_calls.cpp
+    recovery_log.cpp
+    repeater.cpp
+    replay.cpp
+    run_ahead.cpp
+    runtime_state.cpp
+    scalar_watch.cpp
+    transaction.cpp
+    tunings.cpp)

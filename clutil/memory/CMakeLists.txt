@@ -1,0 +1,21 @@
+clutil_add_layer(memory
+  USES launch
+  SOURCES
+    block_pool.cpp
+    budget.cpp
+    changes.cpp
+    copier.cpp
+    copy_threads.cpp
+    device_memory.cpp
+    device_resources.cpp
+    halo_export.cpp
+    health.cpp
+    merge.cpp
+    pages.cpp
+    placement.cpp
+    rectangle.cpp
+    resident_array.cpp
+    tail.cpp
+    transfer.cpp
+    whole_cache.cpp
+    windows.cpp)

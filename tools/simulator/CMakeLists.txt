@@ -1,0 +1,4 @@
+clutil_add_headers(simulator)
+add_library(clutil_simulator STATIC optimum.cpp random_machine.cpp simulator.cpp)
+clutil_configure(clutil_simulator)
+target_link_libraries(clutil_simulator PUBLIC clutil_simulator_headers clutil_scheduler_headers PRIVATE clutil)
