@@ -67,4 +67,10 @@ void ArrayUses::SetOwnership(std::vector<RangeSet> chunks, Step step) const {
   for (ResidentArray* array : sliced_) array->SetOwnership(ownership);
 }
 
+bool ArraysAreAtHome(const Launch& launch) {
+  return std::ranges::all_of(launch.arrays(), [](const SlicedArray& array) {
+    return !array.resident() || array.resident()->IsAtHome(SetOf(array.extent()));
+  });
+}
+
 }  // namespace clutil::detail

@@ -33,4 +33,7 @@ class ArrayUses {
   std::vector<ResidentArray*> sliced_;
 };
 
+/// Whether the host has all that a launch touches of its `Array`s.
+bool ArraysAreAtHome(const Launch& launch);
+
 }  // namespace clutil::detail

@@ -186,9 +186,7 @@ std::optional<Placement> BoundKernel::WrapAllChunks(const SlicedArray& array) co
                              false};
   // A driver with a copy of its own would miss what reaches the host later.
   const ResidentArray* const resident = array.resident();
-  const bool complete =
-      !assignment_.arriving &&
-      (!resident || resident->Missing(ResidentArray::kHost, request.bytes).empty());
+  const bool complete = !assignment_.arriving && (!resident || resident->IsAtHome(request.bytes));
   if (!complete && !resources().quirks().coherent_host_memory) return std::nullopt;
   return Placement::InPlace(request);
 }

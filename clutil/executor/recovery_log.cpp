@@ -229,7 +229,7 @@ bool RecoveryLog::Recover(const DataLost& loss, Deadline deadline, const Launch*
     arrays[id]->Restore(
         bytes, shadow ? shadow->host() : Pages(arrays[id]->bytes(), /*sparse=*/true).data());
   }
-  return loss.array().Missing(ResidentArray::kHost, loss.bytes()).empty();
+  return loss.array().IsAtHome(loss.bytes());
 }
 
 }  // namespace clutil::detail

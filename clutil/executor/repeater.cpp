@@ -44,11 +44,7 @@ bool Repeater::CanRun() const {
     Health& health = runtime_.resources[share.planned.device]->health();
     return !health.Stuck() && health.WhyQuarantined().empty();
   };
-  const auto whole = [](const SlicedArray& array) {
-    return !array.resident() ||
-           array.resident()->Missing(ResidentArray::kHost, SetOf(array.extent())).empty();
-  };
-  return std::ranges::all_of(shares_, well) && std::ranges::all_of(launch_.arrays(), whole);
+  return std::ranges::all_of(shares_, well) && ArraysAreAtHome(launch_);
 }
 
 std::optional<Report> Repeater::Run(std::span<const Argument> arguments, Stopwatch stopwatch,

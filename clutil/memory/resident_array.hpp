@@ -103,6 +103,7 @@ class ResidentArray : public std::enable_shared_from_this<ResidentArray> {
   RangeSet AtHome(const RangeSet& bytes) const;
   /// The parts of `bytes` that are not current at a place.
   RangeSet Missing(size_t place, const RangeSet& bytes) const;
+  bool IsAtHome(const RangeSet& bytes) const { return Missing(kHost, bytes).empty(); }
   /// The same for a device that is about to copy them.
   RangeSet Request(size_t device, const RangeSet& bytes);
   /// What it requested of these bytes has arrived, and is current unless it was written meanwhile.

@@ -29,9 +29,7 @@ std::byte* Storage::LendArray(const Region& region, Mode mode) {
 }
 
 bool Storage::IsAtHome(const Region& region) const {
-  return !array_ || array_->Describe()
-                        .resident->Missing(detail::ResidentArray::kHost, {region.hull()})
-                        .empty();
+  return !array_ || array_->Describe().resident->IsAtHome({region.hull()});
 }
 
 detail::ArrayArgument Storage::Describe() {
