@@ -5,6 +5,7 @@ clutil_add_layer(executor
     body_view.cpp
     bound_callable.cpp
     bound_kernel.cpp
+    device_fitness.cpp
     execution.cpp
     launch_loop.cpp
     loop_plan.cpp

@@ -17,6 +17,7 @@ Execution::Execution(RuntimeState& runtime, const LoopPlan& plan, Work& work)
       source_(plan.context.source),
       lanes_(2 * plan.DeviceCount(runtime)),
       wake_caller_(plan.context.wake_event ? *plan.context.wake_event : own_wake_event_),
+      fitness_(runtime, plan.DeviceCount(runtime)),
       taken_(plan.context.only.value_or(RangeSet())) {}
 
 // Passes an event on to the controller, which may call the user's policy, and does what follows.
@@ -73,7 +74,7 @@ void Execution::Perform() {
   const std::string key = ModelKey(settings, plan_.model_key, plan_.resident, runtime_);
   const std::shared_ptr<const LoopModel> prior =
       runtime_.models.Find(key, report_.notes, plan_.geometry.items());
-  do {  // A device that has caused three new starts is left out of the rest.
+  do {
     Begin(policy, prior.get());
     do {
       Supervise();
@@ -91,24 +92,16 @@ void Execution::Perform() {
   if (work_.Measured()) Learn(key, prior);
 }
 
-// Only the fittest devices start. Where none is well, there is nothing to lose by trying the
-// others.
 LoopState Execution::AdmitDevices() {
   LoopState loop = plan_.State(runtime_);
   report_.devices.assign(loop.devices.size(), {});
-  Fitness best = Fitness::kUnfit;
   for (size_t i = 0; i < loop.devices.size(); ++i) {
     report_.devices[i].name = loop.devices[i].name;
     std::string& left_out = report_.devices[i].left_out = work_.Admit(i, loop.devices[i]);
     if (plan_.context.required_device.value_or(i) != i) left_out = "the task is for another device";
     if (left_out.empty()) CatchUp(i);
-    lanes_[i].fitness = left_out.empty() ? Examine(i, left_out) : Fitness::kUnfit;
-    best = std::min(best, lanes_[i].fitness);
   }
-  for (size_t i = 0; i < loop.devices.size(); ++i) {
-    loop.devices[i].usable = best != Fitness::kUnfit && lanes_[i].fitness == best;
-    if (loop.devices[i].usable) report_.devices[i].left_out.clear();
-  }
+  fitness_.Choose(loop, report_.devices);
   return loop;
 }
 
@@ -128,23 +121,6 @@ void Execution::CatchUp(size_t device) {
   }
 }
 
-Execution::Fitness Execution::Examine(size_t device, std::string& ailment) {
-  Lane& lane = lanes_[device];
-  Health& health = runtime_.resources[device]->health();
-  lane.isolated = health.Stuck();  // its old commands may still write to `Array`s
-  if (lane.drops > 0) {
-    ailment = lane.why_dropped;
-    return lane.isolated || lane.drops >= kMostFailuresInARow ? Fitness::kUnfit : Fitness::kFailing;
-  }
-  if (lane.isolated) {
-    ailment = "it has not finished a chunk that an earlier loop gave up";
-    return Fitness::kStuck;
-  }
-  const std::string cause = health.WhyQuarantined();
-  if (!cause.empty()) ailment = "it is quarantined, as it kept failing: " + cause;
-  return cause.empty() ? Fitness::kWell : Fitness::kFailing;
-}
-
 void Execution::Begin(const AnyPolicy& policy, const LoopModel* prior) {
   LoopState loop = AdmitDevices();
   if (runtime_.tracer && !trace_ && !source_) {
@@ -156,11 +132,7 @@ void Execution::Begin(const AnyPolicy& policy, const LoopModel* prior) {
   work_.Recall(loop, past, HasRepeatableSplit(*made));
   LoopDriver& driver = *this;
   LoopRules rules = plan_.Rules(runtime_, past);
-  for (size_t i = 0; i < loop.devices.size(); ++i) {
-    if (loop.devices[i].usable || lanes_[i].fitness != Fitness::kFailing) continue;
-    rules.last_resorts.resize(loop.devices.size());
-    rules.last_resorts[i] = true;
-  }
+  rules.last_resorts = fitness_.LastResorts();
   controller_.emplace(std::move(loop), std::move(made), std::move(rules), driver);
   for (const Range range : taken_) controller_->AddWork(range);
   for (Lane& lane : lanes_) {
@@ -204,6 +176,7 @@ void Execution::Supervise() {
     while (CallBack(lock)) continue;
     const bool done = controller_->scheduler().done() && (!source_ || source_->Exhausted());
     if (controller_->idle() && (done || controller_->halted() || Cancelled())) return;
+    if (controller_->short_handed() && RecallStragglers(lock)) continue;
     const Clock::time_point alarm = plan_.stopwatch.Moment(
         alarm_ = std::min(controller_->watch_time(), controller_->dispatch_time()));
     lock.unlock();
@@ -308,8 +281,8 @@ bool Execution::Run(const Order& order) {
   try {
     if (!lane.queues) {
       lane.queues = runtime_.resources[order.chunk.device]->Borrow(
-          lane.isolated || runtime_.settings.stage_everything || plan_.context.staged ||
-              controller_->tracker().IsBackup(order.lane),
+          fitness_.stuck(order.chunk.device) || runtime_.settings.stage_everything ||
+              plan_.context.staged || controller_->tracker().IsBackup(order.lane),
           plan_.deadline());
     }
     if (RunsOnCaller(order)) {
@@ -407,6 +380,38 @@ void Execution::PutBack(size_t lane, const ChunkRecord& chunk, const ChunkFailur
   controller_->PutBack(lane, chunk, fault);
 }
 
+bool Execution::MayRejoin(size_t device) const {
+  const DeviceResources::Lease& queues = lanes_[device].queues;
+  const bool silent = fitness_.stuck(device) || (queues && queues->watch().given_up());
+  return silent && !fitness_.barred(device);
+}
+
+// Takes back a straggler that has answered, or stops a loop that has no device and none in sight.
+// Returns whether it did either. A rank does not wait while others could run its indices.
+bool Execution::RecallStragglers(std::unique_lock<std::mutex>& lock) {
+  bool in_sight = false;
+  for (size_t device = 0; device < report_.devices.size(); ++device) {
+    if (!controller_->straggles(device)) continue;
+    DeviceResources& resources = *runtime_.resources[device];
+    lock.unlock();
+    AbandonWrittenOff();
+    const bool stuck = resources.health().Stuck();
+    in_sight |= resources.health().StuckFor() < LongestSilence(resources.patience());
+    lock.lock();
+    if (stuck) continue;
+    Lane& lane = lanes_[device];
+    if (lane.queues) lane.queues->watch().Reset();
+    lane.abandoned = false;
+    fitness_.NoteAnswer(device);
+    Tell([&] { controller_->Rejoin(device, plan_.stopwatch.Now()); });
+    return true;
+  }
+  const bool waits = in_sight && (!source_ || source_->Allowance() == Seconds::max());
+  if (waits || controller_->able_devices() > 0) return false;
+  controller_->Stop();
+  return true;
+}
+
 // Mends the data of a loop that has paused. Returns whether it is to go on.
 bool Execution::Mend() {
   AbandonWrittenOff();
@@ -426,12 +431,15 @@ bool Execution::Mend() {
 
 void Execution::AbandonWrittenOff() {
   const ChunkTracker& tracker = controller_->tracker();
+  std::unique_lock lock(mutex_);
   for (size_t i = 0; i < lanes_.size(); ++i) {
     Lane& lane = lanes_[i];
     if (!tracker.written_off(i) || !lane.queues || std::exchange(lane.abandoned, true)) continue;
+    const RangeSet unclaimed = tracker.unclaimed_when_written_off(i);
+    lock.unlock();
     lane.queues->watch().AwaitThreadsOut();
-    lane.queues->resources().KeepUntilDrained(
-        lane.queues, work_.Abandon(i, tracker.unclaimed_when_written_off(i)));
+    lane.queues->resources().KeepUntilDrained(lane.queues, work_.Abandon(i, unclaimed));
+    lock.lock();
   }
 }
 
@@ -477,9 +485,8 @@ bool Execution::Gather() {
     return true;
   }
   for (size_t i = 0; i < report_.devices.size(); ++i) {
-    if (controller_->able(i) || controller_->WhyLeftOut(i).empty()) continue;
-    lanes_[i].why_dropped = controller_->WhyLeftOut(i);
-    ++lanes_[i].drops;
+    const std::string& why = controller_->WhyLeftOut(i);
+    if (!controller_->able(i) && !why.empty()) fitness_.NoteDrop(i, why);
   }
   report_.notes.emplace_back("the loop started over, as a device that held its outputs was lost");
   return false;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/device_fitness.hpp"
 #include "executor/loop_plan.hpp"
 #include "executor/work.hpp"
 #include "report/bottleneck.hpp"
@@ -31,19 +32,13 @@ class Execution final : private LoopDriver {
   Report Run();
 
  private:
-  enum class Fitness : uint8_t { kWell, kFailing, kStuck, kUnfit };
-
   struct Lane {
     DeviceResources::Lease queues;    // borrowed with its first chunk
     std::atomic<bool> wanted = true;  // `LoopController::Wants`, for a thread without the lock
     std::optional<std::vector<Order>> held;  // until the caller, who has the lane, is through
-    Fitness fitness = Fitness::kUnfit;
-    bool isolated = false;
     bool abandoned = false;
     Range last_claimed;  // the chunk
     Seconds last_fault = Seconds::min();
-    int drops = 0;  // before the loop started over
-    std::string why_dropped;
     Bottleneck bottleneck;
   };
 
@@ -51,12 +46,12 @@ class Execution final : private LoopDriver {
   void Perform();
   LoopState AdmitDevices();
   void CatchUp(size_t device);
-  Fitness Examine(size_t device, std::string& ailment);
   void Begin(const AnyPolicy& policy, const LoopModel* prior);
   void TakeOver(const ChunkRecord& chunk, const ChunkFailure& failure);
   void Supervise();
   void RunCallersChunks();
   bool CallBack(std::unique_lock<std::mutex>& lock);
+  bool RecallStragglers(std::unique_lock<std::mutex>& lock);
   bool Mend();
   void AbandonWrittenOff();
   RangeSet Done() const;
@@ -74,6 +69,7 @@ class Execution final : private LoopDriver {
   bool GiveUp(size_t lane) override { return lanes_[lane].queues->watch().GiveUp(); }
   bool Exposed(size_t lane) const override { return lanes_[lane].queues->watch().exposed(); }
   DataAtRisk AtRiskOn(size_t device) const override { return work_.AtRiskOn(device); }
+  bool MayRejoin(size_t device) const override;
   bool DataOverdue() const override {
     return runtime_.resources.front()->memory().host().overdue > 0;
   }
@@ -106,6 +102,7 @@ class Execution final : private LoopDriver {
   std::vector<Order> callers_chunks_;  // for it alone; the last is the first to start
 
   std::mutex mutex_;  // guards all below, and the lanes, while chunks are in flight
+  DeviceFitness fitness_;
   std::optional<LoopController> controller_;
   Report report_;
   std::optional<LoopTrace> trace_;

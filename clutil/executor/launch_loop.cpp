@@ -25,14 +25,9 @@ bool Streams(const Launch& launch, const RuntimeState& runtime) {
     const Argument& argument = launch.arguments()[array.index()];
     return !array.resident() || !array.written() || std::get<ArrayArgument>(argument).awaited;
   };
-  const auto at_home = [](const SlicedArray& array) {
-    return !array.resident() ||
-           array.resident()->Missing(ResidentArray::kHost, SetOf(array.extent())).empty();
-  };
   const auto output = [](const SlicedArray& array) { return array.resident() && array.written(); };
   return runtime.recovery.enabled() && std::ranges::any_of(launch.arrays(), output) &&
-         std::ranges::all_of(launch.arrays(), awaited) &&
-         std::ranges::all_of(launch.arrays(), at_home);
+         std::ranges::all_of(launch.arrays(), awaited) && ArraysAreAtHome(launch);
 }
 
 class KernelWork final : public Work {
@@ -97,9 +92,7 @@ class KernelWork final : public Work {
 
   DataAtRisk AtRiskOn(size_t device) const override {
     DataAtRisk at_risk{.outputs = launch_->has_whole_output()};
-    const bool windows = !runtime_.resources[device]->shares_memory() &&
-                         !runtime_.settings.stage_everything &&
-                         protection() != Protection::kWriteThrough;
+    const bool windows = WritesInWindows(device);
     for (const SlicedArray& array : launch_->arrays()) {
       const bool logged = array.resident() && (replayed_ || protection() == Protection::kLogged);
       const bool in_window = windows && array.resident() && array.written() && array.read();
@@ -136,16 +129,22 @@ class KernelWork final : public Work {
 
   std::shared_ptr<void> Abandon(size_t lane, std::span<const Range> indices) override {
     if (!pipelines_[lane]) return nullptr;
-    const QueueSet& queues = pipelines_[lane]->bound().queues();
+    const BoundKernel& bound = pipelines_[lane]->bound();
+    const bool windows = WritesInWindows(bound.device()) && !bound.queues().isolated();
     for (const SlicedArray& array : launch_->arrays()) {
-      if (!array.resident() || !array.written() || queues.isolated()) continue;
+      if (!array.resident() || !array.written() || !windows) continue;
       for (const Range range : indices) {
         const RangeSet writes = array.Writes(range);
         array.resident()->Spoiled(lane, writes);
         if (array.updated_with_halo()) array.resident()->Lost(writes);
       }
     }
-    return std::make_shared<Remains>(Remains{launch_, pipelines_[lane]});
+    auto remains = std::make_shared<Remains>(Remains{launch_, pipelines_[lane]});
+    // Its copy of a whole output may hold a part of those indices' results, so it is of no more
+    // use.
+    irreversible_ |= bound.irreversible();
+    if (launch_->has_whole_output()) pipelines_[lane].reset();
+    return remains;
   }
 
   bool Recover(const DataLost& loss, const RangeSet& done) override {
@@ -180,7 +179,7 @@ class KernelWork final : public Work {
   }
 
   bool Repeatable() const override {
-    return !merged_ && std::ranges::none_of(pipelines_, [](const auto& pipeline) {
+    return !irreversible_ && std::ranges::none_of(pipelines_, [](const auto& pipeline) {
       return pipeline && pipeline->bound().irreversible();
     });
   }
@@ -213,6 +212,12 @@ class KernelWork final : public Work {
     return transaction_ ? transaction_->protection() : Protection::kNone;
   }
 
+  // Otherwise its chunks write `Array`s in the host's memory, or in copies that come home at once.
+  bool WritesInWindows(size_t device) const {
+    return !runtime_.resources[device]->shares_memory() && !runtime_.settings.stage_everything &&
+           protection() != Protection::kWriteThrough;
+  }
+
   Range OwnedBy(size_t device) const {
     return owned_.by_device.empty() ? Range{} : Hull(owned_.by_device[device]);
   }
@@ -232,7 +237,7 @@ class KernelWork final : public Work {
     }
     bool undone_by_rollback = false;
     const bool logged = array.resident() && protection() == Protection::kLogged;
-    if (!copies.empty()) MergeCopies(array, copies, logged ? undone_by_rollback : merged_);
+    if (!copies.empty()) MergeCopies(array, copies, logged ? undone_by_rollback : irreversible_);
   }
 
   std::shared_ptr<const Launch> launch_;
@@ -249,7 +254,7 @@ class KernelWork final : public Work {
   RunAhead ahead_;
   std::vector<std::shared_ptr<Pipeline>> pipelines_;  // by lane
   bool repeatable_ = false;
-  bool merged_ = false;
+  bool irreversible_ = false;  // beside what the pipelines say
   bool gathered_ = false;
 };
 

@@ -18,8 +18,10 @@ void Tunings::Recall(LoopState& loop, const LoopModel* prior, bool repeatable) {
   const std::vector<const DeviceModel*> priors = MatchDevices(loop, prior);
   entries_.assign(priors.size(), {});
   for (size_t i = 0; i < entries_.size(); ++i) {
-    if (!loop.devices[i].usable) continue;
-    Entry& entry = entries_[i] = {priors[i]->tuning, priors[i], !repeatable};
+    // One that is not usable now may yet stand in for the others.
+    if (launch_.FirstTarget(i) == nullptr) continue;
+    Entry& entry =
+        entries_[i] = {priors[i]->tuning, priors[i], loop.devices[i].usable && !repeatable};
     std::optional<Target> target = TargetFor(launch_, i, entry.tuning.best);
     entry.first_call = !target;
     if (!target) {

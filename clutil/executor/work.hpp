@@ -66,13 +66,14 @@ class Work {
   virtual bool RunsOnCaller(size_t /*device*/, bool /*beside*/) const { return false; }
   /// Starts a chunk; failures go to `task.done`. A lane's chunks come one at a time, in order.
   virtual void Submit(QueueSet& queues, ChunkTask task) noexcept = 0;
-
-  // The rest is called with no chunk in flight, but for those of lanes that were given up.
-
-  /// Notes that a given-up lane may yet run these indices. Returns what its threads still use.
+  /// Notes that a given-up lane may yet run these indices. Returns what its threads still use. Once
+  /// they are through, the lane may get chunks again.
   virtual std::shared_ptr<void> Abandon(size_t /*lane*/, std::span<const Range> /*indices*/) {
     return nullptr;
   }
+
+  // The rest is called with no chunk in flight, but for those of lanes that were given up.
+
   /// Works lost data out again, as it is after the indices that are `done`. False if it cannot.
   virtual bool Recover(const DataLost& /*loss*/, const RangeSet& /*done*/) { return false; }
   /// Brings home all results that are not there yet, but for the whole outputs of the devices that

@@ -6,6 +6,7 @@
 #include "devices/calls.hpp"
 #include "devices/event.hpp"
 #include "devices/host_device.hpp"
+#include "devices/process.hpp"
 #include "scheduler/loop_controller.hpp"
 
 namespace clutil::detail {
@@ -128,8 +129,11 @@ void DeviceResources::KeepUntilDrained(Lease queues, std::shared_ptr<void> remai
   tails_.GiveUp();
   const auto drained = std::make_shared<std::promise<void>>();
   std::shared_future<void> future = drained->get_future();
-  queues->feeder().Post([&collector = queues->collector(), drained] {
-    collector.Post([drained] { drained->set_value(); });
+  const Deadline compiled = Stopwatch().Moment(LongestSilence(kDefaultPatience));
+  const auto awaited =
+      quirks_.compiles_at_launch ? std::make_shared<GivenUpWork>(compiled) : nullptr;
+  queues->feeder().Post([&collector = queues->collector(), drained, awaited] {
+    collector.Post([drained, awaited] { drained->set_value(); });
   });
   struct Both {
     Lease queues;

@@ -53,6 +53,11 @@ bool Health::Stuck() {
   return !abandoned_.empty();
 }
 
+Seconds Health::StuckFor() const {
+  const std::scoped_lock lock(mutex_);
+  return abandoned_.empty() ? Seconds::zero() : abandoned_.front().since.Now();
+}
+
 bool Health::Hung() {
   if (!Stuck()) return false;
   const std::scoped_lock lock(mutex_);

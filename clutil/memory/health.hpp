@@ -36,6 +36,8 @@ class Health {
   std::string WhyQuarantined() const;
   /// Whether it is still running work that was given up. Frees what has drained.
   bool Stuck();
+  /// For how long it has been, as of the last `Stuck`.
+  Seconds StuckFor() const;
   /// Whether it has been stuck for so long that asking it for data is of no use.
   bool Hung();
 
@@ -44,6 +46,7 @@ class Health {
     std::shared_ptr<void> remains;
     std::shared_future<void> drained;
     Deadline hung_at;
+    Stopwatch since{};
   };
 
   std::atomic<int> failures_ = 0;

@@ -23,6 +23,8 @@ std::atomic<bool> forked = false;
 std::atomic<const Leaked*> leaked = nullptr;
 std::atomic<bool> exiting = false;
 std::atomic<size_t> under_way = 0;
+std::atomic<size_t> given_up = 0;
+std::atomic<std::chrono::steady_clock::time_point> given_up_until;
 thread_local size_t depth_in_library = 0;
 
 // Outlasts any build, and lets a process end whose loop waits for something that will never come.
@@ -31,7 +33,8 @@ constexpr std::chrono::seconds kLongestExit{30};
 void AwaitWorkUnderWay() {
   if (forked || exiting.exchange(true) || depth_in_library > 0) return;
   const auto end = std::chrono::steady_clock::now() + kLongestExit;
-  while (under_way > 0 && std::chrono::steady_clock::now() < end)
+  const auto before = [](auto moment) { return std::chrono::steady_clock::now() < moment; };
+  while (before(end) && (under_way > 0 || (given_up > 0 && before(given_up_until.load()))))
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
@@ -69,6 +72,13 @@ UnderWay::~UnderWay() {
   [[maybe_unused]] static const int watching = std::atexit(AwaitWorkUnderWay);
   if (counted_) --under_way;
 }
+
+GivenUpWork::GivenUpWork(std::chrono::steady_clock::time_point until) {
+  given_up_until = until;
+  ++given_up;
+}
+
+GivenUpWork::~GivenUpWork() { --given_up; }
 
 LibraryCode::LibraryCode() {
   ++depth_in_library;

@@ -3,6 +3,7 @@
 // How the library lives with the rest of its process: forks, exit and floating-point traps.
 
 #include <cfenv>
+#include <chrono>
 
 #include "clutil/devices/handle.hpp"
 
@@ -23,6 +24,15 @@ class UnderWay {
 
  private:
   bool counted_;
+};
+
+/// The same for work that may never end, and so is waited for only `until` some time.
+class GivenUpWork {
+ public:
+  explicit GivenUpWork(std::chrono::steady_clock::time_point until);
+  GivenUpWork(const GivenUpWork&) = delete;
+  GivenUpWork& operator=(const GivenUpWork&) = delete;
+  ~GivenUpWork();
 };
 
 /// While it lives, its thread works for the library. Floating-point exceptions do not trap, as

@@ -47,6 +47,7 @@ Quirks QuirksOf(const DeviceInfo& device) {
       .coherent_host_memory = cpu && pocl,
       .borrows_sub_devices = cpu && pocl && !pocl_basic,
       .binaries_are_dear = pocl,
+      .compiles_at_launch = pocl_threads,
       .takes_declared_work = device.Supports(kDeclaredWorkExtension),
       .idle_local_bytes = nvidia ? 1U : 0U,
       .id_limit = nvidia || device.address_bits < 64 ? uint64_t{1} << 31

@@ -30,6 +30,9 @@ struct Quirks {
   /// Asking for a binary compiles every kernel of the program, used or not, while building the same
   /// text and options again is quick, from a cache of the driver's own.
   bool binaries_are_dear = false;
+  /// A launch may compile, within the process, and crashes if `exit` meanwhile ends the compiler's
+  /// static objects.
+  bool compiles_at_launch = false;
   /// It has the extension of declared_work.hpp.
   bool takes_declared_work = false;
   /// `CL_KERNEL_LOCAL_MEM_SIZE` of a kernel that has no `local` variables.

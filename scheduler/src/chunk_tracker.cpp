@@ -138,7 +138,7 @@ std::optional<size_t> ChunkTracker::FindSpare(const Stall& stall) const {
   std::optional<size_t> spare;
   Seconds soonest = stall.waited;
   for (size_t device = 0; device < paces_.size(); ++device) {
-    const size_t backup = paces_.size() + device;
+    const size_t backup = BackupOf(device);
     const bool free = !busy(device) && !busy(backup) && !lanes_[backup].closed;
     const Seconds time = Expected(device, stall.indices).value_or(kPatienceUnmeasured * patience_);
     if (!free || !scheduler_.loop().devices[device].usable || time > soonest) continue;
@@ -149,7 +149,7 @@ std::optional<size_t> ChunkTracker::FindSpare(const Stall& stall) const {
 }
 
 Order ChunkTracker::BackUp(const Stall& stall, Seconds now) {
-  const Order order{paces_.size() + *stall.spare,
+  const Order order{BackupOf(*stall.spare),
                     {.device = *stall.spare, .range = stall.indices, .assigned = now}};
   Enter(order);
   lanes_[order.lane].rival = stall.lane;

@@ -47,12 +47,14 @@ class ChunkTracker {
   void Finish(size_t lane, const ChunkRecord& chunk);
   /// Ends a chunk, and frees the indices that were not claimed and that no rival is running.
   void PutBack(size_t lane, Range chunk);
-  /// A lane's silence so far does not count.
-  void Excuse(size_t lane, Seconds now) { lanes_[lane].heard = now; }
+  /// A lane's silence does not count before that time.
+  void Excuse(size_t lane, Seconds until) { lanes_[lane].heard = until; }
   /// Gives a lane no more chunks.
   void Close(size_t lane);
   /// Closes a lane, and puts back all its chunks.
   void WriteOff(size_t lane);
+  /// Undoes both, for a lane of whose chunks nothing can be told any more.
+  void Reopen(size_t lane) { lanes_[lane] = {}; }
 
   /// Whether any of these indices is free or in flight.
   bool Owes(Range indices) const;
@@ -62,6 +64,7 @@ class ChunkTracker {
 
   size_t lanes() const { return lanes_.size(); }
   size_t DeviceOf(size_t lane) const { return lane % paces_.size(); }
+  size_t BackupOf(size_t device) const { return paces_.size() + device; }
   bool IsBackup(size_t lane) const { return lane >= paces_.size(); }
   bool busy(size_t lane) const { return !lanes_[lane].chunks.empty(); }
   bool idle() const { return in_flight_ == 0; }

@@ -17,26 +17,46 @@ LoopController::LoopController(LoopState loop, std::unique_ptr<Policy> policy, L
       stall_noted_(tracker_.lanes()) {
   if (rules_.work_arrives) scheduler_.StartEmpty();
   for (size_t i = 0; i < devices_.size(); ++i) {
-    if (!scheduler_.loop().devices[i].usable) continue;
-    const bool reserve = i < rules_.reserves.size() && rules_.reserves[i];
-    reserve ? SetStatus(i, Status::kReserve, "the work was placed on other devices")
-            : SetStatus(i, Status::kWorking);
+    if (!scheduler_.loop().devices[i].usable) {
+      if (driver_.MayRejoin(i)) SetStatus(i, Status::kStraggler);
+    } else if (i < rules_.reserves.size() && rules_.reserves[i]) {
+      SetStatus(i, Status::kReserve, "the work was placed on other devices");
+    } else {
+      SetStatus(i, Status::kWorking);
+    }
   }
-  if (std::ranges::count(devices_, Status::kWorking, &Device::status) == 0) CallUpReserves();
-  stopping_ = able_devices() == 0;
-  if (!rules_.why_one_device.empty() && !stopping_)
-    ConfineTo(scheduler_.FastestDevice(), rules_.why_one_device);
+  if (Count(Status::kWorking) == 0) CallUpReserves();
+  stopping_ = Count(Status::kDropped) == devices_.size();
+  confined_ = !rules_.why_one_device.empty();
+  if (confined_ && dispatching()) ConfineTo(scheduler_.FastestDevice(), rules_.why_one_device);
+}
+
+size_t LoopController::Count(Status status) const {
+  return static_cast<size_t>(std::ranges::count(devices_, status, &Device::status));
 }
 
 size_t LoopController::able_devices() const {
-  return devices_.size() -
-         static_cast<size_t>(std::ranges::count(devices_, Status::kDropped, &Device::status));
+  return devices_.size() - Count(Status::kStraggler) - Count(Status::kDropped);
+}
+
+bool LoopController::short_handed() const {
+  return !halted() && Count(Status::kStraggler) > 0 && (all_silent_ || able_devices() == 0);
+}
+
+bool LoopController::alone() const {
+  return Count(Status::kDropped) + 1 == devices_.size() &&
+         std::ranges::count(last_resorts_, true) == 0;
 }
 
 void LoopController::SetStatus(size_t device, Status status, std::string why) {
   devices_[device].status = status;
   devices_[device].why = std::move(why);
   scheduler_.SetUsable(device, status == Status::kWorking);
+}
+
+void LoopController::CallUp(size_t device) {
+  confined_ ? SetStatus(device, Status::kExcluded, "the loop is confined to another device")
+            : SetStatus(device, Status::kWorking);
 }
 
 void LoopController::CallUpReserves() {
@@ -48,9 +68,17 @@ void LoopController::CallUpReserves() {
 void LoopController::CallUpLastResorts() {
   const std::vector<bool> called = std::exchange(last_resorts_, {});
   for (size_t i = 0; i < called.size(); ++i) {
-    if (!called[i]) continue;
-    confined_ ? SetStatus(i, Status::kExcluded, "it kept failing") : SetStatus(i, Status::kWorking);
+    if (called[i]) CallUp(i);
   }
+}
+
+// After a device has left or come back.
+void LoopController::Regroup() {
+  CallUpReserves();
+  if (able_devices() == 0) CallUpLastResorts();
+  stopping_ |= outputs_lost_ || Count(Status::kDropped) == devices_.size();
+  if (confined_ && !stopping_ && able_devices() > 0 && Count(Status::kWorking) == 0)
+    ConfineToFastest();
 }
 
 void LoopController::ConfineTo(size_t device, const std::string& reason) {
@@ -69,7 +97,7 @@ void LoopController::ConfineToFastest() {
 }
 
 void LoopController::Dispatch(Seconds now) {
-  for (bool refused = true; refused && !halted();) {
+  for (bool refused = true; refused && dispatching();) {
     refused = false;
     for (const Order& order : tracker_.Assign(now)) refused |= !driver_.Run(order);
   }
@@ -132,16 +160,27 @@ void LoopController::Lose(size_t device, std::string reason) {
   Drop(device, std::move(reason));
 }
 
+// That the straggler was only slow suggests that the others are too, so they get as long again as
+// the loop has taken. Otherwise two devices could take a long chunk from each other for ever.
+void LoopController::Rejoin(size_t device, Seconds now) {
+  for (size_t lane = 0; lane < tracker_.lanes(); ++lane) {
+    if (tracker_.busy(lane)) tracker_.Excuse(lane, 2 * now);
+  }
+  all_silent_ = false;
+  tracker_.Reopen(device);
+  CallUp(device);
+  Regroup();
+}
+
 void LoopController::Drop(size_t device, std::string reason) {
   tracker_.Close(device);
-  const bool worked = devices_[device].status == Status::kWorking;
-  if (able(device)) SetStatus(device, Status::kDropped, std::move(reason));
-  CallUpReserves();
-  if (able_devices() == 0) CallUpLastResorts();
+  if (able(device)) {
+    const bool straggler = tracker_.written_off(device) && driver_.MayRejoin(device);
+    SetStatus(device, straggler ? Status::kStraggler : Status::kDropped, std::move(reason));
+  }
   const bool holds_results = confined_ || devices_[device].has_results;
   outputs_lost_ |= holds_results && driver_.AtRiskOn(device).outputs;
-  stopping_ |= outputs_lost_ || able_devices() == 0;
-  if (confined_ && worked && !stopping_) ConfineToFastest();
+  Regroup();
 }
 
 void LoopController::Watch(Seconds now, Seconds longest_silence) {
@@ -149,6 +188,8 @@ void LoopController::Watch(Seconds now, Seconds longest_silence) {
   watch_time_ =
       std::min(now + WatchInterval(rules_.patience), now < deadline ? deadline : Seconds::max());
   stopping_ |= now >= deadline;
+  all_silent_ = AllAreSilent(now);
+  if (all_silent_) CallUpLastResorts();
   for (size_t lane = 0; lane < tracker_.lanes(); ++lane) {
     if (!tracker_.busy(lane)) continue;
     if (driver_.DataOverdue()) tracker_.Excuse(lane, now);
@@ -162,9 +203,19 @@ void LoopController::Watch(Seconds now, Seconds longest_silence) {
   }
 }
 
+bool LoopController::AllAreSilent(Seconds now) const {
+  const auto silent = [&](size_t lane) {
+    const std::optional<Stall> stall = tracker_.FindStall(lane, now);
+    return stall && stall->waited > LongestSilence(rules_.patience);
+  };
+  for (size_t device = 0; device < devices_.size(); ++device) {
+    if (able(device) && !silent(device) && !silent(tracker_.BackupOf(device))) return false;
+  }
+  return true;
+}
+
 void LoopController::HandleStall(const Stall& stall, Seconds now, Seconds longest_silence) {
   CallUpReserves();
-  if (able_devices() == 1 && stall.waited > LongestSilence(rules_.patience)) CallUpLastResorts();
   const size_t device = tracker_.DeviceOf(stall.lane);
   const DataAtRisk at_risk = driver_.AtRiskOn(device);
   const auto note = [&](std::string_view response) {

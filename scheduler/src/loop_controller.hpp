@@ -45,6 +45,9 @@ class LoopDriver {
   /// Whether a lane's device can touch the caller's memory, so that it must be waited for.
   virtual bool Exposed(size_t lane) const = 0;
   virtual DataAtRisk AtRiskOn(size_t /*device*/) const { return {}; }
+  /// Whether a device is out only for its silence, so that it is a *straggler*. While the loop is
+  /// `short_handed`, the driver has a straggler `Rejoin` once it answers, or else stops the loop.
+  virtual bool MayRejoin(size_t /*device*/) const { return false; }
   /// Whether data that any lane may be waiting for is overdue, so that none is to blame for
   /// silence.
   virtual bool DataOverdue() const { return false; }
@@ -113,6 +116,8 @@ class LoopController {
   void Doubt(Range indices);
   /// A device has gone, with its chunks in flight.
   void Lose(size_t device, std::string reason);
+  /// A straggler has finished all that was given up, and takes chunks again.
+  void Rejoin(size_t device, Seconds now);
   /// No further chunk is to start.
   void Stop() { stopping_ = true; }
   /// The same until `Resume`, so that the driver can mend lost data once the loop is `idle`. A loop
@@ -120,7 +125,7 @@ class LoopController {
   void Pause() { paused_ = true; }
   void Resume() { paused_ = false; }
 
-  Seconds dispatch_time() const { return halted() ? Seconds::max() : scheduler_.wake_time(); }
+  Seconds dispatch_time() const { return dispatching() ? scheduler_.wake_time() : Seconds::max(); }
   Seconds watch_time() const { return watch_time_; }
   bool stopping() const { return stopping_; }
   /// It is stopping or paused.
@@ -130,10 +135,13 @@ class LoopController {
   /// Whether chunks of this lane that have not started should still do so.
   bool Wants(size_t lane) const { return !halted() && !tracker_.closed(lane); }
   /// Whether it could run the loop and has not been dropped, even if it is not being used.
-  bool able(size_t device) const { return devices_[device].status != Status::kDropped; }
+  bool able(size_t device) const { return devices_[device].status < Status::kStraggler; }
   size_t able_devices() const;
+  bool straggles(size_t device) const { return devices_[device].status == Status::kStraggler; }
+  /// Whether only a straggler could help: no device is able, or all that are have long been silent.
+  bool short_handed() const;
   /// Whether no other device could take over from one that hangs.
-  bool alone() const { return able_devices() == 1 && std::ranges::count(last_resorts_, true) == 0; }
+  bool alone() const;
   /// A device has been dropped with results that had not come home.
   bool outputs_lost() const { return outputs_lost_; }
   const RangeSet& uncertain() const { return uncertain_; }
@@ -148,8 +156,9 @@ class LoopController {
  private:
   enum class Status : uint8_t {
     kWorking,
-    kReserve,   // it works if another is in trouble
-    kExcluded,  // the loop is confined to another
+    kReserve,    // it works if another is in trouble
+    kExcluded,   // the loop is confined to another
+    kStraggler,  // this and the next are not able
     kDropped,
   };
   struct Device {
@@ -158,12 +167,17 @@ class LoopController {
     bool has_results = false;
   };
 
+  size_t Count(Status status) const;
+  bool dispatching() const { return !halted() && able_devices() > 0; }
   void SetStatus(size_t device, Status status, std::string why = {});
+  void CallUp(size_t device);
   void CallUpReserves();
   void CallUpLastResorts();
+  void Regroup();
   void ConfineToFastest();
   void ConfineTo(size_t device, const std::string& reason);
   void Drop(size_t device, std::string reason);
+  bool AllAreSilent(Seconds now) const;
   void HandleStall(const Stall& stall, Seconds now, Seconds longest_silence);
   bool AnotherIsIdle(size_t device) const;
   bool ShouldGiveUp(const Stall& stall, const DataAtRisk& at_risk, Seconds now) const;
@@ -181,6 +195,7 @@ class LoopController {
   uint64_t indices_done_ = 0;
   Seconds watch_time_{};
   bool confined_ = false;
+  bool all_silent_ = false;  // at the last `Watch`
   bool outputs_lost_ = false;
   bool stopping_ = false;
   bool paused_ = false;

@@ -46,6 +46,19 @@ TEST_F(FailureTest, ADeviceThatKeepsFailingIsQuarantined) {
   EXPECT_THAT(y, Each(2));
 }
 
+TEST_F(FailureTest, AQuarantinedDeviceTakesOverFromTheLastOneUnderEveryPolicy) {
+  for (const char* policy : {"pina", "static", "dynamic", "guided", "factoring", "egs"}) {
+    Use({kBad, kGood});
+    Array<int> y(runtime, kCount);
+    FailCalls(kGood, "clEnqueueNDRangeKernel", 0);
+    ParallelFor(Shared(kCount), Get("add"), 1, y);
+    FailCalls(kBad, "clEnqueueNDRangeKernel", 0);
+    const Report report = ParallelFor(Loop(kCount).Schedule(policy), Get("add"), 1, y);
+    EXPECT_EQ(report.devices[1].items, kCount) << policy;
+    EXPECT_EQ(std::ranges::count(y.Read(), 2), kCount) << policy;
+  }
+}
+
 TEST_F(FailureTest, OneThatFailsOnceKeepsItsShare) {
   Use({kCpu, kBad});
   FailCalls(kBad, "clWaitForEvents", 0, 1, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);

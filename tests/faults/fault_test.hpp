@@ -53,6 +53,7 @@ class FaultTest : public testing::Test {
       return CL_SUCCESS;
     });
   }
+  std::shared_future<void> released() const { return released_; }
   void Release() {
     std::call_once(releasing_, [&] { release_.set_value(); });
   }

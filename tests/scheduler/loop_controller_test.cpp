@@ -19,6 +19,7 @@ class LoopControllerTest : public testing::Test, public LoopDriver {
     return true;
   }
   bool GiveUp(size_t lane) override { return !Exposed(lane); }
+  bool MayRejoin(size_t device) const override { return returning.contains(device); }
   bool Exposed(size_t lane) const override { return exposed.contains(lane); }
   DataAtRisk AtRiskOn(size_t /*device*/) const override { return at_risk; }
   void NoteStall(size_t /*device*/, Range /*indices*/, const std::string& what) override {
@@ -47,6 +48,7 @@ class LoopControllerTest : public testing::Test, public LoopDriver {
   std::optional<LoopController> loop;
   std::vector<Order> orders;
   std::set<size_t> exposed;
+  std::set<size_t> returning;
   DataAtRisk at_risk;
   std::vector<std::string> stalls;
 };
@@ -69,6 +71,74 @@ TEST_F(LoopControllerTest, ALastResortJoinsInOnlyWhenNoOtherIsLeft) {
   EXPECT_FALSE(loop->able(2) || loop->alone());
   Fail(1);
   EXPECT_THAT(orders.back(), In(2));
+}
+
+TEST_F(LoopControllerTest, ALastResortJoinsInWhenAllOthersHang) {
+  loop.emplace(LoopState{.range = {0, 300}, .devices = {{}, {}, {.usable = false}}},
+               StaticPolicy().Make(), LoopRules{.last_resorts = {false, false, true}}, *this);
+  loop->Dispatch({});
+  loop->Watch(Seconds(4));
+  EXPECT_FALSE(loop->able(2));
+  loop->Watch(Seconds(6));
+  EXPECT_THAT(orders, ElementsAre(In(0), In(1), In(5)));
+}
+
+TEST_F(LoopControllerTest, ALoopWithOnlyStragglersWaitsAndGoesOnWithOneThatRejoins) {
+  returning = {0, 1};
+  for (const char* why_one_device : {"", "it must"}) {
+    orders.clear();
+    loop.emplace(LoopState{.range = {0, 300000}, .devices = {{.usable = false}, {.usable = false}}},
+                 PinaPolicy().Make(), LoopRules{.why_one_device = why_one_device}, *this);
+    loop->Dispatch({});
+    EXPECT_TRUE(loop->short_handed() && orders.empty());
+    loop->Rejoin(1, {});
+    loop->Dispatch({});
+    EXPECT_FALSE(loop->short_handed() || loop->alone());
+    for (size_t i = 0; i < orders.size(); ++i) Finish(i, Seconds(static_cast<double>(i + 1)));
+    EXPECT_THAT(orders, testing::Each(In(1)));
+    EXPECT_EQ(loop->indices_done(), 300000);
+  }
+}
+
+// Device 0 loses a race for its first chunk, and device 1 gets its second.
+class StragglerTest : public LoopControllerTest {
+ protected:
+  void SetUp() override {
+    returning = {0};
+    loop.emplace(LoopState{.range = {0, 3000}, .devices = {{.max_queued = 2}, {}}},
+                 DynamicPolicy(1000).Make(), LoopRules{}, *this);
+    loop->Dispatch({});
+    Finish(1);
+    loop->Watch(Seconds(3));
+    Finish(3, Seconds(3));
+    ASSERT_THAT(orders, ElementsAre(In(0), In(1), In(0), In(3), In(1)));
+    ASSERT_TRUE(loop->straggles(0) && !loop->short_handed());
+  }
+};
+
+TEST_F(StragglerTest, RunsWhatIsLeftWhenTheOtherFails) {
+  Fail(4);
+  EXPECT_TRUE(loop->short_handed());
+  loop->Rejoin(0, Seconds(4));
+  loop->Dispatch(Seconds(4));
+  ASSERT_THAT(orders.back(), In(0));
+  Finish(5, Seconds(5));
+  EXPECT_EQ(loop->indices_done(), 3000);
+  EXPECT_EQ(loop->WhyLeftOut(0), "");
+}
+
+TEST_F(StragglerTest, StandsInForASilentOneOnlyOnceThatHasHadAsLongAgain) {
+  loop->Watch(Seconds(7));
+  EXPECT_FALSE(loop->short_handed());
+  loop->Watch(Seconds(9));
+  EXPECT_TRUE(loop->short_handed());
+  loop->Rejoin(0, Seconds(9));
+  loop->Watch(Seconds(18));
+  EXPECT_EQ(orders.size(), 5);
+  loop->Watch(Seconds(20));
+  ASSERT_THAT(orders.back(), In(2));
+  Finish(5, Seconds(21));
+  EXPECT_EQ(loop->indices_done(), 3000);
 }
 
 TEST_F(LoopControllerTest, AConfinedLoopMovesOnToOneOtherDeviceUntilNoneIsLeft) {
