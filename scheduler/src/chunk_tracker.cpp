@@ -129,23 +129,23 @@ std::optional<Stall> ChunkTracker::FindStall(size_t lane, Seconds now) const {
   Stall stall{lane, oldest.unclaimed.front(),
               now - std::max(lanes_[lane].heard, oldest.chunk.assigned)};
   if (stall.waited <= Allowance(lane, stall.indices)) return std::nullopt;
-  if (IsBackup(lane) || !rival(lane)) stall.spare = FindSpare(stall);
+  if (IsBackup(lane) || !rival(lane)) FindSpare(stall);
   return stall;
 }
 
 // A backup cannot be stopped, so it starts only once waiting has cost as much as it may waste.
-std::optional<size_t> ChunkTracker::FindSpare(const Stall& stall) const {
-  std::optional<size_t> spare;
+void ChunkTracker::FindSpare(Stall& stall) const {
   Seconds soonest = stall.waited;
   for (size_t device = 0; device < paces_.size(); ++device) {
     const size_t backup = BackupOf(device);
-    const bool free = !busy(device) && !busy(backup) && !lanes_[backup].closed;
+    const bool idle = !busy(device) && !busy(backup);
     const Seconds time = Expected(device, stall.indices).value_or(kPatienceUnmeasured * patience_);
-    if (!free || !scheduler_.loop().devices[device].usable || time > soonest) continue;
-    spare = device;
+    if (!idle || !scheduler_.loop().devices[device].usable || time > soonest) continue;
+    stall.replaceable = true;
+    if (lanes_[backup].closed) continue;
+    stall.spare = device;
     soonest = time;
   }
-  return spare;
 }
 
 Order ChunkTracker::BackUp(const Stall& stall, Seconds now) {

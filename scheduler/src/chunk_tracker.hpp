@@ -23,9 +23,11 @@ struct Stall {
   size_t lane;
   Range indices;
   Seconds waited;
-  /// An idle device that could have run them in that time. A backup is written off only to make way
-  /// for one: it may merely be slow, and would otherwise be the last hope.
-  std::optional<size_t> spare;
+  /// Whether an idle device could have run them in that time. A backup is written off only to make
+  /// way for one: it may merely be slow, and would otherwise be the last hope.
+  bool replaceable = false;
+  /// The fastest such device whose lane for backups is still open.
+  std::optional<size_t> spare{};
 };
 
 /// Which indices of the chunks in flight have taken effect, so that each does so exactly once
@@ -47,8 +49,8 @@ class ChunkTracker {
   void Finish(size_t lane, const ChunkRecord& chunk);
   /// Ends a chunk, and frees the indices that were not claimed and that no rival is running.
   void PutBack(size_t lane, Range chunk);
-  /// A lane's silence does not count before that time.
-  void Excuse(size_t lane, Seconds until) { lanes_[lane].heard = until; }
+  /// A lane's silence so far does not count.
+  void Excuse(size_t lane, Seconds now) { lanes_[lane].heard = now; }
   /// Gives a lane no more chunks.
   void Close(size_t lane);
   /// Closes a lane, and puts back all its chunks.
@@ -97,7 +99,7 @@ class ChunkTracker {
   Entry Withdraw(size_t lane, Range chunk);
   std::optional<Seconds> Expected(size_t device, Range indices) const;
   Seconds Allowance(size_t lane, Range indices) const;
-  std::optional<size_t> FindSpare(const Stall& stall) const;
+  void FindSpare(Stall& stall) const;
 
   Scheduler& scheduler_;
   Seconds patience_;

@@ -163,10 +163,8 @@ void LoopController::Lose(size_t device, std::string reason) {
 // That the straggler was only slow suggests that the others are too, so they get as long again as
 // the loop has taken. Otherwise two devices could take a long chunk from each other for ever.
 void LoopController::Rejoin(size_t device, Seconds now) {
-  for (size_t lane = 0; lane < tracker_.lanes(); ++lane) {
-    if (tracker_.busy(lane)) tracker_.Excuse(lane, 2 * now);
-  }
-  all_silent_ = false;
+  excused_until_ = 2 * now;
+  all_silent_ = stall_noted_[device] = false;
   tracker_.Reopen(device);
   CallUp(device);
   Regroup();
@@ -225,9 +223,11 @@ void LoopController::HandleStall(const Stall& stall, Seconds now, Seconds longes
                       fmt::format("silent for {:.2f} s, so {}", stall.waited.count(), response));
   };
   const bool alarming = stall.waited > LongestSilence(rules_.patience);
+  const bool excused = (now < excused_until_ && stall.waited <= longest_silence) ||
+                       (scheduler_.repeatable_split() && !alarming);
   if (at_risk.irreplaceable || driver_.Exposed(stall.lane)) {
     if (alarming) note("it is waited for: it works on data that no other device may touch");
-  } else if (scheduler_.repeatable_split() && !stopping_ && !alarming) {
+  } else if (excused && !stopping_) {
     return;
   } else if (ShouldGiveUp(stall, at_risk, now) ||
              (!stall.spare && stall.waited > longest_silence)) {
@@ -249,11 +249,13 @@ bool LoopController::AnotherIsIdle(size_t device) const {
 bool LoopController::ShouldGiveUp(const Stall& stall, const DataAtRisk& at_risk,
                                   Seconds now) const {
   if (stopping_) return true;
+  const bool alarming = stall.waited > LongestSilence(rules_.patience);
+  if (alarming && stall.replaceable && !stall.spare && !at_risk.outputs) return true;
   if (tracker_.IsBackup(stall.lane)) return stall.spare || paused_;
   if (!AnotherIsIdle(stall.lane)) return false;  // which may be the one that hangs
   if (at_risk.outputs) return 2 * stall.waited > now;
   if (paused_) return true;
-  return at_risk.replayable && stall.waited > LongestSilence(rules_.patience);
+  return at_risk.replayable && alarming;
 }
 
 bool LoopController::GiveUp(size_t lane, const char* reason) {

@@ -194,6 +194,7 @@ class LoopController {
   RangeSet uncertain_;
   uint64_t indices_done_ = 0;
   Seconds watch_time_{};
+  Seconds excused_until_{};  // before which nothing is done about a stall
   bool confined_ = false;
   bool all_silent_ = false;  // at the last `Watch`
   bool outputs_lost_ = false;

@@ -133,12 +133,47 @@ TEST_F(StragglerTest, StandsInForASilentOneOnlyOnceThatHasHadAsLongAgain) {
   loop->Watch(Seconds(9));
   EXPECT_TRUE(loop->short_handed());
   loop->Rejoin(0, Seconds(9));
-  loop->Watch(Seconds(18));
+  loop->Watch(Seconds(17));
   EXPECT_EQ(orders.size(), 5);
   loop->Watch(Seconds(20));
   ASSERT_THAT(orders.back(), In(2));
   Finish(5, Seconds(21));
   EXPECT_EQ(loop->indices_done(), 3000);
+}
+
+TEST_F(StragglerTest, DoesNotMakeALoopThatIsStoppedWaitLonger) {
+  loop->Watch(Seconds(600));
+  loop->Rejoin(0, Seconds(600));
+  loop->Stop();
+  loop->Watch(Seconds(601));
+  EXPECT_TRUE(loop->idle());
+}
+
+TEST_F(StragglerTest, IsReportedAgainWhenItStallsAgain) {
+  Fail(4);
+  loop->Rejoin(0, Seconds(4));
+  loop->Dispatch(Seconds(4));
+  loop->Stop();
+  loop->Watch(Seconds(20));
+  EXPECT_THAT(stalls, ElementsAre(HasSubstr("runs them too"), HasSubstr("it is given up")));
+}
+
+TEST_F(LoopControllerTest, AHungDeviceIsGivenUpWhenEveryBackupOfItHasFailed) {
+  Start();
+  Finish(1);
+  Finish(2);
+  for (const size_t backup : {3U, 4U}) {
+    loop->Watch(Seconds(3));
+    ASSERT_EQ(orders.size(), backup + 1);
+    Fail(backup, {});
+  }
+  loop->Watch(Seconds(4));
+  EXPECT_TRUE(loop->able(0));
+  loop->Watch(Seconds(6));
+  loop->Dispatch(Seconds(6));
+  EXPECT_FALSE(loop->able(0));
+  for (size_t i = 5; i < orders.size(); ++i) Finish(i, Seconds(7));
+  EXPECT_EQ(loop->indices_done(), 300000);
 }
 
 TEST_F(LoopControllerTest, AConfinedLoopMovesOnToOneOtherDeviceUntilNoneIsLeft) {
