@@ -2,6 +2,7 @@
 #include <set>
 #include <thread>
 
+#include "devices/host_device.hpp"
 #include "executor/variant_test.hpp"
 
 namespace clutil::test {
@@ -56,7 +57,9 @@ TEST_F(HostTest, FindsAnArrayWhereverTheLastLoopLeftIt) {
 }
 
 TEST_F(HostTest, GetsExactlyTheLoopsIndicesOnNoMoreThreadsThanItsDeviceHasUnits) {
-  const Runtime one({.adopt = {runtime.devices()[0]}});
+  const auto cpu = std::ranges::find_if(runtime.devices(), IsCpu);
+  const bool host = cpu == runtime.devices().end();
+  const Runtime one(host ? RuntimeOptions{.devices = "host"} : RuntimeOptions{.adopt = {*cpu}});
   std::mutex mutex;
   std::set<std::thread::id> threads;
   Ints rows(1010);
@@ -71,7 +74,7 @@ TEST_F(HostTest, GetsExactlyTheLoopsIndicesOnNoMoreThreadsThanItsDeviceHasUnits)
   Ints expected(7, 0);
   expected.resize(rows.size(), 1);
   EXPECT_EQ(rows, expected);
-  EXPECT_LE(threads.size(), one.devices()[0].info().compute_units);
+  EXPECT_LE(threads.size(), host ? detail::UsableCores() : cpu->info().compute_units);
 }
 
 TEST_F(HostTest, WhatItThrowsEndsTheLoopAndLeavesTheRuntimeUsable) {

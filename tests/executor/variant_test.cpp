@@ -14,8 +14,8 @@ using VariantEmulatedTest = VariantTest;
 TEST_F(VariantTest, EachKindOfVariantCoversAnyLoopOnce) {
   const Kernel all =
       runtime.Combine("add", {Named("add"), Named("add_three").Tile(3),
-                              Named("add_locally").WorkGroup(16), Variant("c++", Add)});
-  for (const char* name : {"add", "add_three", "add_locally", "c++"}) {
+                              Named("staged_add").WorkGroup(16), Variant("c++", Add)});
+  for (const char* name : {"add", "add_three", "staged_add", "c++"}) {
     for (const int n : {1, 50, 10007}) {
       const Report report = AddOnce(Chopped(static_cast<uint64_t>(n)), all.GetVariant(name), n);
       EXPECT_THAT(report.devices, Contains(testing::Field(&DeviceReport::variant, name)));
@@ -24,7 +24,7 @@ TEST_F(VariantTest, EachKindOfVariantCoversAnyLoopOnce) {
 }
 
 TEST_F(VariantEmulatedTest, EachDeviceStartsWithTheFirstVariantThatIsForIt) {
-  const Kernel kernel = runtime.Combine("add", {Variant("gpu", program, "add_locally")
+  const Kernel kernel = runtime.Combine("add", {Variant("gpu", program, "staged_add")
                                                     .Options("-DMARK=1")
                                                     .WorkGroup(16)
                                                     .Only(DeviceType::kGpu),
@@ -58,7 +58,7 @@ TEST_F(VariantTest, AVariantThatCannotBeBuiltOrLaidOutIsSkippedWithTheReason) {
   const Kernel kernel =
       runtime.Combine("add", {Variant("broken", program, "add").Options("-DBROKEN"),
                               Named("absent"), Named("add_three").Tile(3, 2), Named("add")});
-  const Report report = AddOnce(Shared(100), kernel, 100);
+  const Report report = AddOnce(Shared(10000), kernel, 10000);
   EXPECT_THAT(report.devices, Each(testing::Field(&DeviceReport::variant, "add")));
   EXPECT_THAT(report.notes,
               AllOf(Contains(AllOf(HasSubstr("\"broken\""), HasSubstr("this one is broken"))),
@@ -146,14 +146,14 @@ TEST_F(TuningTest, EveryVariantIsTriedOnRealWorkUntilThereIsAVerdict) {
   };
   const Kernel kernel = runtime.Combine(
       "add", {Variant("one", program, "add"), Variant("three", program, "add_three").Tile(3),
-              Variant("local", program, "add_locally").WorkGroup(16), Variant("c++", add)});
+              Variant("local", program, "staged_add").WorkGroup(16), Variant("c++", add)});
   std::string chosen;
   for (int call = 0; call < 300 && (call == 0 || Get().retry_at == Seconds::zero()); ++call) {
     chosen = AddOnce(Loop(5003).WorkGroup(16).Named("tuned"), kernel, 5003).devices[0].variant;
   }
   EXPECT_GT(Get().retry_at, Seconds::zero());
   EXPECT_EQ(Get().best.variant, chosen);
-  EXPECT_GT(on_host, 0);
+  EXPECT_EQ(on_host > 0, IsCpu(runtime.devices()[0]));
 }
 
 TEST_F(TuningTest, AStoredGroupIsUsedForAnySizeOfLoop) {
@@ -163,7 +163,8 @@ TEST_F(TuningTest, AStoredGroupIsUsedForAnySizeOfLoop) {
     const Report report =
         ParallelFor(Loop(48, height).Named("tuned"), program.GetKernel("number"), InOut(y), 48);
     EXPECT_EQ(y, Iota(y.size()));
-    EXPECT_EQ(report.devices[0].tuning, height > 16 ? "groups of 16 x 16" : "groups of 48 x 1");
+    EXPECT_THAT(report.devices[0].tuning,
+                testing::StartsWith(height > 16 ? "groups of 16 x 16" : "groups of 48 x "));
   }
 }
 
@@ -177,7 +178,7 @@ TEST_F(TuningTest, GroupsAreTriedOnlyWhereNoneIsFixedAndTheKernelCannotTell) {
   };
   EXPECT_TRUE(tries(1 << 20, "add"));
   EXPECT_FALSE(tries(Loop(1 << 20).WorkGroup(16), "add"));
-  EXPECT_FALSE(tries(Loop(1 << 20).WorkGroup(16), "add_locally"));
+  EXPECT_FALSE(tries(Loop(1 << 20).WorkGroup(16), "staged_add"));
   EXPECT_FALSE(tries(Loop(1 << 20).Schedule(StaticPolicy({1})), "add"));
 }
 

@@ -23,6 +23,8 @@ inline Report AddOnce(const Loop& loop, const Kernel& kernel, int n) {
 
 class VariantTest : public LoopTest {
  protected:
+  VariantTest() : LoopTest(DevicesForCxx()) {}
+
   Variant Named(const char* kernel) const { return {kernel, program, kernel}; }
 
   Program program = runtime.Compile(kernels::kVariants);

@@ -17,7 +17,7 @@ kernel void add_three(global const int* x, global int* y, int n) {
   }
 }
 
-kernel void add_locally(global const int* x, global int* y, int n) {
+kernel void staged_add(global const int* x, global int* y, int n) {
   local int shared[16];
   size_t i = get_global_id(0);
   shared[15 - i % 16] = i < n ? x[i] : 0;

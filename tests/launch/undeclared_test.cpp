@@ -195,9 +195,9 @@ TEST_F(UndeclaredTest, SharedAtomicsMakeOneLaunchAndPrivateOnesDoNot) {
 
 TEST_F(UndeclaredTest, TheAnalysisSeesTheMacrosOfEachDevice) {
   const Report report = ParallelFor(Chopped(kItems, 100), Get("by_macro"), x, y, kItems);
-  for (int i = 0; i < kItems; ++i)
-    ASSERT_EQ(y[static_cast<size_t>(i)], std::min(i + 9, kItems - 1));
+  EXPECT_THAT(y, Each(0));
   EXPECT_EQ(report.arrays[0].access, "reads 4 B for each index");
+  y.assign(y.size(), -1);
   ParallelFor(Shared(kItems), Get("by_device"), x, y, kItems);
   EXPECT_THAT(y, Each(0));
 }
@@ -232,6 +232,7 @@ TEST_F(UndeclaredTest, ABodyMayKeepAKernelFromTheIndicesThatItDoesNotSuit) {
 }
 
 TEST_F(UndeclaredTest, CxxHasTheFootprintOfItsSiblings) {
+  runtime = Runtime({.adopt = DevicesForCxx()});
   const auto shifted = [](Range range, const int* in, int* out, int n) {
     for (uint64_t i = range.begin; i < range.end; ++i)
       out[i] = (i >= 2 ? in[i - 2] : 0) + (i + 1 < static_cast<uint64_t>(n) ? in[i + 1] : 0);

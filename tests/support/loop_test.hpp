@@ -14,9 +14,22 @@ inline std::vector<Device> AtLeastTwoDevices() {
   return devices;
 }
 
+inline bool IsCpu(const Device& device) { return device.info().type == DeviceType::kCpu; }
+
+/// Where none is a CPU, C++ needs the host, which a runtime has only if it adopts no device.
+inline std::vector<Device> DevicesForCxx() {
+  std::vector<Device> devices = AtLeastTwoDevices();
+  if (std::ranges::none_of(devices, IsCpu)) devices.clear();
+  return devices;
+}
+
 /// CTest runs these suites on two real PoCL devices, and on emulated ones with memory of their own.
 class LoopTest : public testing::Test {
  protected:
+  // However busy the host is, no chunk is run twice.
+  explicit LoopTest(std::vector<Device> devices = AtLeastTwoDevices())
+      : runtime({.adopt = std::move(devices), .patience = Seconds::max()}) {}
+
   /// A kernel of a program that calls no work-item function but `get_global_id`.
   Kernel Plain(const char* name) const { return runtime.Compile(kernels::kPlain).GetKernel(name); }
   /// A kernel of a program that calls the others too.
@@ -28,8 +41,7 @@ class LoopTest : public testing::Test {
     return runtime.devices()[device].info().shares_host_memory;
   }
 
-  // However busy the host is, no chunk is run twice.
-  Runtime runtime{{.adopt = AtLeastTwoDevices(), .patience = Seconds::max()}};
+  Runtime runtime;
 };
 
 /// For tests that look at what the driver was asked to do.
