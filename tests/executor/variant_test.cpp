@@ -169,17 +169,20 @@ TEST_F(TuningTest, AStoredGroupIsUsedForAnySizeOfLoop) {
 }
 
 TEST_F(TuningTest, GroupsAreTriedOnlyWhereNoneIsFixedAndTheKernelCannotTell) {
+  // Enough to begin a trial, and too little to end them all, which would leave no sign.
+  const Device& device = runtime.devices()[0];
+  const uint64_t size = IsCpu(device) ? 1 << 20 : uint64_t{8192} * device.info().compute_units;
   const auto tries = [&](const Loop& loop, const char* kernel) {
     Set(Eager(kernel));
-    AddOnce(Loop(loop).Named("tuned"), program.GetKernel(kernel), 1 << 20);
+    AddOnce(Loop(loop).Named("tuned"), program.GetKernel(kernel), static_cast<int>(size));
     const detail::Tuning after = Get();
     return after.trial || !after.beaten.empty() || after.best.group[0] != 0 ||
            after.compile != detail::Tuning().compile;
   };
-  EXPECT_TRUE(tries(1 << 20, "add"));
-  EXPECT_FALSE(tries(Loop(1 << 20).WorkGroup(16), "add"));
-  EXPECT_FALSE(tries(Loop(1 << 20).WorkGroup(16), "staged_add"));
-  EXPECT_FALSE(tries(Loop(1 << 20).Schedule(StaticPolicy({1})), "add"));
+  EXPECT_TRUE(tries(size, "add"));
+  EXPECT_FALSE(tries(Loop(size).WorkGroup(16), "add"));
+  EXPECT_FALSE(tries(Loop(size).WorkGroup(16), "staged_add"));
+  EXPECT_FALSE(tries(Loop(size).Schedule(StaticPolicy({1})), "add"));
 }
 
 TEST_F(TuningTest, WholeOutputsSurviveTrials) {
