@@ -1,37 +1,41 @@
 """How long a loop takes on emulated machines with a device that fails."""
 
+import collections
 import statistics
 import sys
 
 import harness
 
 RUNS = 3
+PAIRS = 9
 POLICIES = ["pina", "dynamic"]
+
+
+def run_stencil(fate: str, **settings: str) -> dict[str, float]:
+    return harness.under_faults(harness.MACHINES / "three-links.json", fate, **settings)
 
 
 def stencil() -> dict[str, float]:
     """A thousand steps over Arrays on three devices, of which the fastest may die at step 700."""
-    kinds = {
-        "healthy": ("lives", {}),
-        # Only logged loops run ahead, which would hide what the log costs.
-        "waiting": ("lives", {"CLUTIL_RUN_AHEAD": "off"}),
-        "unprotected": ("lives", {"CLUTIL_RECOVER_ARRAYS": "off"}),
-        "one dies": ("dies", {}),
-        "two devices": ("lives", {"CLUTIL_DEVICES": "0,1"}),
-    }
-    runs: dict[str, list[dict[str, float]]] = {label: [] for label in kinds}
+    runs: dict[str, list[dict[str, float]]] = collections.defaultdict(list)
     for _ in range(RUNS):
-        for label, (fate, settings) in kinds.items():
-            runs[label].append(harness.under_faults(harness.MACHINES / "three-links.json", fate, **settings))
+        runs["healthy"].append(run_stencil("lives"))
+        runs["one dies"].append(run_stencil("dies"))
+        runs["two devices"].append(run_stencil("lives", CLUTIL_DEVICES="0,1"))
+    # Only logged loops run ahead, which would hide what the log costs.
+    for _ in range(PAIRS):
+        runs["waiting"].append(run_stencil("lives", CLUTIL_RUN_AHEAD="off"))
+        runs["unprotected"].append(run_stencil("lives", CLUTIL_RECOVER_ARRAYS="off"))
     if len({run["hash"] for same in runs.values() for run in same}) != 1:
         sys.exit("the stencil's results differ")
     total = {label: statistics.median(run["total_s"] for run in same) for label, same in runs.items()}
-    harness.row("stencil, s", "all steps")
-    for label, seconds in total.items():
-        harness.row(label, seconds)
+    harness.row("stencil, s", "median", "least", "most")
+    for label, same in runs.items():
+        harness.row(label, total[label], min(run["total_s"] for run in same), max(run["total_s"] for run in same))
+    overheads = (on["total_s"] / off["total_s"] for on, off in zip(runs["waiting"], runs["unprotected"]))
     restart = statistics.median(run["early_s"] for run in runs["healthy"]) + total["two devices"]
     return {
-        "healthy_overhead": total["waiting"] / total["unprotected"],
+        "healthy_overhead": statistics.median(overheads),
         "recovery_over_restart": total["one dies"] / restart,
     }
 
