@@ -129,14 +129,14 @@ TEST_F(StreamTest, AMacroNeverTakesAnotherFiltersMeaning) {
 TEST_F(StreamTest, MacrosWithOrdinaryNamesChangeOnlyTheUsersCode) {
   std::string macros = "#define float double\n#define int long\n";
   for (const std::string name :
-       {"first", "lane", "i", "tape0", "min", "barrier", "get_global_id", "uint", "global",
+       {"first", "lane", "i", "index", "tape0", "min", "barrier", "get_global_id", "uint", "global",
         "restrict", "always_inline", "atomic_max", "INFINITY"})
     macros.append("#undef ").append(name).append("\n#define ").append(name).append(" 1\n");
   const auto scale = Filter<int32_t>("scale", {}, "push(block * count * first * gain * pop());")
                          .Declare("#define block 2\n" + macros)
                          .Constant("gain", 1.0F);
   StreamOptions options;
-  options.build.options = "-Dcount=3 -Dunits=1 -Dbegin=1 -Dend=1 -Dside=1 -Dindex=1 -Dat0=1";
+  options.build.options = "-Dcount=3 -Dunits=1 -Dbegin=1 -Dend=1 -Dside=1 -Dat0=1";
   const Runtime checking({.check = true});
   for (const Runtime& on : {runtime, checking}) {
     EXPECT_THAT(Through({on, Pipeline({scale, Window(), RunningSum()}), options}, Iota(5, 1)),
