@@ -20,6 +20,8 @@ constexpr uint64_t kSpareBytes = 16 << 20;
 constexpr double kLongLog = 256;
 // and its loops took this much for each byte of a checkpoint: 100 times a copy at 1 GB/s.
 constexpr Seconds kTimePerCheckpointByte{100e-9};
+// Starting a copy and waiting for it takes as long as this many bytes more.
+constexpr uint64_t kLatencyBytes = 100'000;
 
 uint64_t MostMemory() {
   static const auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
@@ -68,10 +70,9 @@ void RecoveryLog::Forget(uint64_t id) {
 void RecoveryLog::DropForgotten() {
   const std::scoped_lock lock(forgotten_mutex_);
   for (const uint64_t id : std::exchange(forgotten_, {})) {
-    auto forgotten = arrays_.extract(id);
-    if (!forgotten) continue;
-    CountEntries(forgotten.mapped(), 0);
-    array_bytes_ -= forgotten.mapped().size;
+    if (!arrays_.contains(id)) continue;
+    CountEntries(id, 0);
+    array_bytes_ -= arrays_.extract(id).mapped().size;
   }
 }
 
@@ -142,17 +143,20 @@ void RecoveryLog::Append(std::shared_ptr<const LogEntry> entry) {
     if (!array.id || array.writes.empty()) continue;
     Tracked& tracked = arrays_.at(*array.id);
     tracked.unlogged = Difference(tracked.unlogged, array.writes);
-    CountEntries(tracked, tracked.entries + (entry->kernel ? 2 : 1));
+    CountEntries(*array.id, tracked.entries + (entry->kernel ? 2 : 1));
   }
   memory_ += entry->Memory();
   time_ += entry->time;
   log_.push_back(std::move(entry));
 }
 
-void RecoveryLog::CountEntries(Tracked& tracked, size_t entries) {
-  if (tracked.gains_by_checkpoint()) checkpoint_bytes_ -= tracked.size;
+// One copy of what the host wrote is as short as an array's history gets.
+void RecoveryLog::CountEntries(uint64_t id, size_t entries) {
+  Tracked& tracked = arrays_.at(id);
   tracked.entries = entries;
-  if (tracked.gains_by_checkpoint()) checkpoint_bytes_ += tracked.size;
+  const uint64_t cost = tracked.size + kLatencyBytes;
+  if (entries > 1 && to_checkpoint_.insert(id).second) checkpoint_bytes_ += cost;
+  if (entries <= 1 && to_checkpoint_.erase(id) > 0) checkpoint_bytes_ -= cost;
 }
 
 // From 1 on, the log is large or long.
@@ -165,8 +169,13 @@ double RecoveryLog::Burden() const {
 
 void RecoveryLog::Prune() {
   ArrayBytes live;
-  for (const auto& [id, tracked] : arrays_)
-    live[id] = Difference(SetOf({0, tracked.size}), tracked.unlogged);
+  for (const auto& entry : log_) {
+    for (const LoggedArray& array : entry->arrays) {
+      const auto tracked = array.id ? arrays_.find(*array.id) : arrays_.end();
+      if (tracked == arrays_.end() || live.contains(tracked->first)) continue;
+      live[tracked->first] = Difference(SetOf({0, array.size}), tracked->second.unlogged);
+    }
+  }
   log_ = SliceOf(log_, std::move(live));
   uint64_t memory = 0;
   time_ = {};
@@ -179,8 +188,9 @@ void RecoveryLog::Prune() {
 
 void RecoveryLog::Checkpoint(Deadline deadline) {
   std::vector<std::shared_ptr<ResidentArray>> due;
-  for (const auto& [id, tracked] : arrays_) {
-    if (tracked.users == 0 && tracked.gains_by_checkpoint()) due.push_back(tracked.array.lock());
+  for (const uint64_t id : to_checkpoint_) {
+    if (const Tracked& tracked = arrays_.at(id); tracked.users == 0)
+      due.push_back(tracked.array.lock());
   }
   std::erase(due, nullptr);
   for (const std::shared_ptr<ResidentArray>& array : due) {
@@ -190,9 +200,8 @@ void RecoveryLog::Checkpoint(Deadline deadline) {
     } catch (const DataLost& loss) {
       if (!Recover(loss, deadline)) continue;
     }
-    Tracked& tracked = arrays_.at(array->id());
-    tracked.unlogged = all;
-    CountEntries(tracked, 0);
+    arrays_.at(array->id()).unlogged = all;
+    CountEntries(array->id(), 0);
   }
   Prune();
 }

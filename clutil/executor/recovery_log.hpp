@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "executor/replay.hpp"
@@ -50,15 +51,12 @@ class RecoveryLog {
     size_t entries = 0;  // that have written it since its checkpoint, a loop counting double
     size_t users = 0;    // between `Begin` and `End`
     size_t writers = 0;
-
-    // One copy of what the host wrote is as short as its history gets.
-    bool gains_by_checkpoint() const { return entries > 1; }
   };
 
   void Forget(uint64_t id);
   void DropForgotten();
   void Append(std::shared_ptr<const LogEntry> entry);
-  void CountEntries(Tracked& tracked, size_t entries);
+  void CountEntries(uint64_t id, size_t entries);
   double Burden() const;
   void Prune();
   void Checkpoint(Deadline deadline);
@@ -74,7 +72,8 @@ class RecoveryLog {
   Log log_;
   Seconds time_{};  // that its loops took
   uint64_t array_bytes_ = 0;
-  uint64_t checkpoint_bytes_ = 0;
+  std::set<uint64_t> to_checkpoint_;  // the arrays whose history a checkpoint would shorten
+  uint64_t checkpoint_bytes_ = 0;     // what that would cost
 };
 
 }  // namespace clutil::detail
