@@ -163,8 +163,11 @@ TEST_F(TuningTest, AStoredGroupIsUsedForAnySizeOfLoop) {
     const Report report =
         ParallelFor(Loop(48, height).Named("tuned"), program.GetKernel("number"), InOut(y), 48);
     EXPECT_EQ(y, Iota(y.size()));
-    EXPECT_THAT(report.devices[0].tuning,
-                testing::StartsWith(height > 16 ? "groups of 16 x 16" : "groups of 48 x "));
+    if (height > 16 || IsCpu(runtime.devices()[0])) {
+      EXPECT_EQ(report.devices[0].tuning, height > 16 ? "groups of 16 x 16" : "groups of 48 x 1");
+    } else {  // the rows of a GPU's own group depend on its limits
+      EXPECT_THAT(report.devices[0].tuning, testing::StartsWith("groups of 48 x "));
+    }
   }
 }
 

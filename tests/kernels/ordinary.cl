@@ -47,9 +47,9 @@ kernel void own_counter(global int* y) { atomic_add(&y[I], 2); }
 // PoCL defines the first macro and not the second, and clang alone does the opposite.
 kernel void by_macro(global const int* x, global int* y, int n) {
 #if defined(__OPENCL_VERSION__) && __OPENCL_VERSION__ >= 110 && !defined(__SPIR64__) && __has_builtin(__builtin_assume)
-  y[I] = x[min((int)I + 9, n - 1)] - min((int)I + 9, n - 1);
+  y[I] = x[min((int)I + 9, n - 1)];
 #else
-  y[I] = x[I] - I;
+  y[I] = x[I];
 #endif
 }
 
