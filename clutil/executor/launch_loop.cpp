@@ -140,9 +140,8 @@ class KernelWork final : public Work {
       }
     }
     auto remains = std::make_shared<Remains>(Remains{launch_, pipelines_[lane]});
-    // Its copy of a whole output may hold a part of those indices' results, so it is of no more
-    // use.
     irreversible_ |= bound.irreversible();
+    // Its copy of a whole output may hold a part of those indices' results.
     if (launch_->has_whole_output()) pipelines_[lane].reset();
     return remains;
   }

@@ -130,8 +130,7 @@ void DeviceResources::KeepUntilDrained(Lease queues, std::shared_ptr<void> remai
   const auto drained = std::make_shared<std::promise<void>>();
   std::shared_future<void> future = drained->get_future();
   const Deadline compiled = Stopwatch().Moment(LongestSilence(kDefaultPatience));
-  const auto awaited =
-      quirks_.compiles_at_launch ? std::make_shared<GivenUpWork>(compiled) : nullptr;
+  const auto awaited = quirks_.compiles_at_launch ? std::make_shared<ExitDelay>(compiled) : nullptr;
   queues->feeder().Post([&collector = queues->collector(), drained, awaited] {
     collector.Post([drained, awaited] { drained->set_value(); });
   });

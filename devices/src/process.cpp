@@ -73,12 +73,12 @@ UnderWay::~UnderWay() {
   if (counted_) --under_way;
 }
 
-GivenUpWork::GivenUpWork(std::chrono::steady_clock::time_point until) {
+ExitDelay::ExitDelay(std::chrono::steady_clock::time_point until) {
   given_up_until = until;
   ++given_up;
 }
 
-GivenUpWork::~GivenUpWork() { --given_up; }
+ExitDelay::~ExitDelay() { --given_up; }
 
 LibraryCode::LibraryCode() {
   ++depth_in_library;

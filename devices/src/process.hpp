@@ -26,13 +26,13 @@ class UnderWay {
   bool counted_;
 };
 
-/// The same for work that may never end, and so is waited for only `until` some time.
-class GivenUpWork {
+/// While it lives, `exit` waits, but only `until` some time: it is for work that may never end.
+class ExitDelay {
  public:
-  explicit GivenUpWork(std::chrono::steady_clock::time_point until);
-  GivenUpWork(const GivenUpWork&) = delete;
-  GivenUpWork& operator=(const GivenUpWork&) = delete;
-  ~GivenUpWork();
+  explicit ExitDelay(std::chrono::steady_clock::time_point until);
+  ExitDelay(const ExitDelay&) = delete;
+  ExitDelay& operator=(const ExitDelay&) = delete;
+  ~ExitDelay();
 };
 
 /// While it lives, its thread works for the library. Floating-point exceptions do not trap, as

@@ -204,7 +204,7 @@ void LoopController::Watch(Seconds now, Seconds longest_silence) {
 bool LoopController::AllAreSilent(Seconds now) const {
   const auto silent = [&](size_t lane) {
     const std::optional<Stall> stall = tracker_.FindStall(lane, now);
-    return stall && stall->waited > LongestSilence(rules_.patience);
+    return stall && IsAlarming(*stall);
   };
   for (size_t device = 0; device < devices_.size(); ++device) {
     if (able(device) && !silent(device) && !silent(tracker_.BackupOf(device))) return false;
@@ -222,7 +222,7 @@ void LoopController::HandleStall(const Stall& stall, Seconds now, Seconds longes
     driver_.NoteStall(device, stall.indices,
                       fmt::format("silent for {:.2f} s, so {}", stall.waited.count(), response));
   };
-  const bool alarming = stall.waited > LongestSilence(rules_.patience);
+  const bool alarming = IsAlarming(stall);
   const bool excused = (now < excused_until_ && stall.waited <= longest_silence) ||
                        (scheduler_.repeatable_split() && !alarming);
   if (at_risk.irreplaceable || driver_.Exposed(stall.lane)) {
@@ -249,7 +249,7 @@ bool LoopController::AnotherIsIdle(size_t device) const {
 bool LoopController::ShouldGiveUp(const Stall& stall, const DataAtRisk& at_risk,
                                   Seconds now) const {
   if (stopping_) return true;
-  const bool alarming = stall.waited > LongestSilence(rules_.patience);
+  const bool alarming = IsAlarming(stall);
   if (alarming && stall.replaceable && !stall.spare && !at_risk.outputs) return true;
   if (tracker_.IsBackup(stall.lane)) return stall.spare || paused_;
   if (!AnotherIsIdle(stall.lane)) return false;  // which may be the one that hangs

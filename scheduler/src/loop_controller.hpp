@@ -177,6 +177,9 @@ class LoopController {
   void ConfineToFastest();
   void ConfineTo(size_t device, const std::string& reason);
   void Drop(size_t device, std::string reason);
+  bool IsAlarming(const Stall& stall) const {
+    return stall.waited > LongestSilence(rules_.patience);
+  }
   bool AllAreSilent(Seconds now) const;
   void HandleStall(const Stall& stall, Seconds now, Seconds longest_silence);
   bool AnotherIsIdle(size_t device) const;
